@@ -1,0 +1,27 @@
+/* Files that appear whole or not at all, so that a failed or interrupted run loses nothing. */
+#ifndef SIM_FILE_H
+#define SIM_FILE_H
+
+#include "core/error.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+struct output_file {
+    FILE *stream;
+    char path[PATH_MAX];
+    char temporary[PATH_MAX]; /* empty when writing straight to a pipe, device or "-" */
+};
+
+/* Writes go beside `path` until output_commit. "-" is standard output. */
+bool output_open(struct output_file *file, const char *path, struct error *err);
+/* Reports any write that failed since output_open, and closes the file either way. */
+bool output_commit(struct output_file *file, struct error *err);
+void output_abandon(struct output_file *file);
+
+/* Makes a folder and its parents, and checks that it can be written to. */
+bool make_folder(const char *path, struct error *err);
+/* A nameless file in $TMPDIR, open for reading and writing; -1 with `err` set. */
+int scratch_file_open(struct error *err);
+
+#endif

@@ -1,0 +1,32 @@
+#include "workloads/key.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum { MAX_DIGITS = 20 };
+
+uint64_t key_stem(const char *bytes, size_t length)
+{
+    return length ? XXH3_64bits(bytes, length) : 0;
+}
+
+uint64_t key_from_name(const char *bytes, size_t length)
+{
+    const size_t earliest = length > MAX_DIGITS ? length - MAX_DIGITS : 0;
+    size_t start = length;
+    uint64_t number = 0;
+    for (uint64_t place = 1; start > earliest && (uint8_t)(bytes[start - 1] - '0') < 10;
+         place *= 10)
+        number += place * (uint64_t)(bytes[--start] - '0');
+    /* Leading zeros go to the stem, or "007" would be the key "7". */
+    while (start + 1 < length && bytes[start] == '0')
+        start++;
+    const bool too_large = length - start == MAX_DIGITS &&
+                           memcmp(bytes + start, "18446744073709551615", MAX_DIGITS) > 0;
+    if (start == length || too_large)
+        return XXH3_64bits_withSeed(bytes, length, 1);
+    return key_from_number(key_stem(bytes, start), number);
+}
