@@ -1,0 +1,153 @@
+#include "sim/report/text.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <string.h>
+
+struct phrase phrase_of(const char *format, ...)
+{
+    struct phrase phrase;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
+    va_end(arguments);
+    return phrase;
+}
+
+void phrase_add(struct phrase *phrase, const char *format, ...)
+{
+    const size_t length = strlen(phrase->text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(phrase->text + length, sizeof phrase->text - length, format, arguments);
+    va_end(arguments);
+}
+
+/* The bytes of the printable character that starts `text`; 0 if there is none. The C library's
+ * decoders follow the locale, which this program never sets. */
+static size_t printable_bytes(const char *text)
+{
+    static const uint32_t least_code[] = {0, 0, 0xa0, 0x800, 0x10000};
+    const uint8_t *bytes = (const uint8_t *)text;
+    if (bytes[0] < 0xc0)
+        return bytes[0] >= ' ' && bytes[0] <= '~';
+    const size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    uint32_t code = bytes[0] & (0xffU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3fU);
+    }
+    const bool not_in_xml = (code >= 0xd800 && code <= 0xdfff) || code == 0xfffe || code == 0xffff;
+    return code < least_code[length] || code > 0x10ffff || not_in_xml ? 0 : length;
+}
+
+static const char *after_character(const char *text)
+{
+    const size_t bytes = printable_bytes(text);
+    return text + (bytes ? bytes : 1);
+}
+
+size_t text_columns(const char *text)
+{
+    size_t columns = 0;
+    for (; *text; text = after_character(text))
+        columns++;
+    return columns;
+}
+
+struct phrase phrase_shortened(const char *text, size_t columns)
+{
+    if (text_columns(text) <= columns)
+        return phrase_of("%s", text);
+    const char *end = text;
+    for (size_t kept = strlen("..."); kept < columns; kept++)
+        end = after_character(end);
+    return phrase_of("%.*s...", (int)(end - text), text);
+}
+
+struct phrase phrase_capitalised(const char *text)
+{
+    struct phrase phrase = phrase_of("%s", text);
+    phrase.text[0] = (char)toupper((unsigned char)phrase.text[0]);
+    return phrase;
+}
+
+/* Each character of `special` is written as the matching entry of `escapes`. */
+static void put_escaped(const char *text, const char *end, const char *special,
+                        const char *const *escapes, FILE *out)
+{
+    for (; text < end; text = after_character(text)) {
+        const size_t bytes = printable_bytes(text);
+        const char *found = escapes ? strchr(special, *text) : NULL;
+        if (bytes == 0)
+            fputc('?', out);
+        else if (found)
+            fputs(escapes[found - special], out);
+        else
+            fwrite(text, 1, bytes, out);
+    }
+}
+
+void text_put_plain(const char *text, FILE *out)
+{
+    put_escaped(text, strchr(text, '\0'), "", NULL, out);
+}
+
+/* The last space at which a line of `columns` can end, or else the first one after that. */
+static const char *line_end(const char *text, size_t columns)
+{
+    const char *space = NULL;
+    for (size_t column = 0; *text; text = after_character(text), column++) {
+        if (*text == ' ')
+            space = text;
+        if (space && column >= columns)
+            return space;
+    }
+    return text;
+}
+
+void text_put_wrapped(const char *lead, const char *text, FILE *out)
+{
+    const size_t indent = text_columns(lead);
+    text_put_plain(lead, out);
+    for (;;) {
+        const char *end = line_end(text, TERMINAL_COLUMNS - indent);
+        put_escaped(text, end, "", NULL, out);
+        fputc('\n', out);
+        if (!*end)
+            return;
+        fprintf(out, "%*s", (int)indent, "");
+        text = end + 1;
+    }
+}
+
+void text_put_html(const char *text, FILE *out)
+{
+    static const char *const escapes[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
+    put_escaped(text, strchr(text, '\0'), "&<>\"'", escapes, out);
+}
+
+void text_put_csv(const char *text, FILE *out)
+{
+    static const char *const escapes[] = {"\"\""};
+    const char first = text[strspn(text, " ")];
+    const bool formula = first && strchr("=+-@", first), quoted = strpbrk(text, ",;\"") != NULL;
+    fprintf(out, "%s%s", quoted ? "\"" : "", formula ? "'" : "");
+    put_escaped(text, strchr(text, '\0'), "\"", escapes, out);
+    fputs(quoted ? "\"" : "", out);
+}
+
+void text_put_gnuplot(const char *text, FILE *out)
+{
+    /* gnuplot's passes over a line disagree on whether a backslash escapes a quote, so the quote,
+     * the backslash, the backtick and the macro sign are spliced in as octal codes. */
+    static const char *const escapes[] = {"'.\"\\047\".'", "'.\"\\134\".'", "'.\"\\140\".'",
+                                          "'.\"\\100\".'"};
+    static const char special[] = "'\\`@";
+    const bool spliced = strpbrk(text, special) != NULL;
+    fputs(spliced ? "('" : "'", out);
+    put_escaped(text, strchr(text, '\0'), special, escapes, out);
+    fputs(spliced ? "')" : "'", out);
+}
