@@ -1,0 +1,23 @@
+/* What each command does to the keyspace. */
+#ifndef CORE_COMMANDS_H
+#define CORE_COMMANDS_H
+
+#include "core/keyspace.h"
+
+/* Serves the first request, and the following ones for as long as they arrive together or can start
+ * before keyspace.horizon_ns. A request that gives the event loop work pulls the horizon in.
+ * Returns the number served. Their databases must be below the `databases` setting. */
+size_t commands_serve(struct keyspace *keyspace, const struct request *requests, size_t count);
+
+/* Whether a request adds to keyspace_hits or keyspace_misses. */
+static inline bool request_is_read(const struct request *request)
+{
+    return request->op <= OP_GETDEL || request->op == OP_COPY || request->flags & REQUEST_READS_OLD;
+}
+
+static inline bool request_names_key(const struct request *request)
+{
+    return request->op < OP_FLUSHDB;
+}
+
+#endif

@@ -1,0 +1,65 @@
+/* What a key adds to used_memory.
+ *
+ * Redis counts each allocation at the size that jemalloc really hands out: steps of the quantum up
+ * to 64 bytes, then four steps per doubling. A 1,019-byte value fits 1,024 bytes with its header
+ * and one byte more takes 1,280, which is why memory cannot be had by multiplying mean sizes. */
+#ifndef CORE_FOOTPRINT_H
+#define CORE_FOOTPRINT_H
+
+#include "core/arena.h"
+#include "core/server.h"
+
+enum { OBJECT_BYTES = 16, DICT_ENTRY_BYTES = 24, EMBEDDED_HEADER_BYTES = 20, MOST_EMBEDDED = 44 };
+
+struct footprint {
+    enum key_layout layout;
+    int64_t quantum;
+};
+
+static inline int64_t size_class(const struct footprint *model, int64_t bytes)
+{
+    const int64_t quarter = INT64_C(1) << (61 - __builtin_clzll((uint64_t)(bytes - 1) | 32));
+    const int64_t step = bytes > 8 && model->quantum > quarter ? model->quantum : quarter;
+    return (bytes + step - 1) & -step;
+}
+
+/* An sds string: a header that grows with the length, the bytes and a NUL. */
+static inline int64_t string_bytes(int64_t length)
+{
+    return length + 2 + INT64_C(2) * ((length > 31 || length == 0) + (length > 255)) +
+           INT64_C(4) * (length > 65535);
+}
+
+/* A string with its object header: a value up to 7.4, or a command's argument in any version. */
+static inline int64_t string_object_bytes(const struct footprint *model, int64_t length)
+{
+    const bool embedded = length <= MOST_EMBEDDED;
+    return size_class(model, embedded ? EMBEDDED_HEADER_BYTES + length : string_bytes(length)) +
+           (embedded ? 0 : OBJECT_BYTES);
+}
+
+int64_t footprint_of_any(const struct footprint *model, const struct arena *arena, entry_id id);
+
+static inline int64_t separate_key_bytes(const struct footprint *model, const struct entry *entry)
+{
+    return size_class(model, string_bytes(entry->key_bytes)) +
+           (size_class(model, DICT_ENTRY_BYTES) << !!(entry->flags & ENTRY_EXPIRES));
+}
+
+static inline int64_t footprint_of(const struct footprint *model, const struct arena *arena,
+                                   entry_id id)
+{
+    const struct entry *entry = &arena->entries[id];
+    if (model->layout != LAYOUT_SEPARATE || entry->kind != VALUE_STRING ||
+        entry->flags & ENTRY_APPENDED)
+        return footprint_of_any(model, arena, id);
+    return separate_key_bytes(model, entry) + string_object_bytes(model, entry->value_bytes);
+}
+
+/* The buffer of a string after APPEND or SETRANGE has made it `length` long. */
+int64_t footprint_grown_buffer(const struct footprint *model, const struct arena *arena,
+                               entry_id id, int64_t length);
+/* The allocations to free with a key's value: Redis's measure for lazy freeing. */
+uint64_t footprint_free_effort(const struct arena *arena, entry_id id);
+
+#endif

@@ -1,0 +1,52 @@
+#include "core/history.h"
+
+enum { FIRST_CAPACITY = 1 << 12, ROOMY_BELOW = 1 << 20, RELEASE_EVERY = 1 << 19 };
+
+void history_start(struct history *history, struct allocator *allocator)
+{
+    history->allocator = allocator;
+    history->capacity = FIRST_CAPACITY;
+    history->records = allocate(allocator, FIRST_CAPACITY, sizeof *history->records);
+}
+
+static inline uint64_t *slot_of(uint64_t *records, uint64_t capacity, uint64_t record)
+{
+    uint64_t slot = scale_below(record & ~(uint64_t)CAUSE_MASK, capacity);
+    while (records[slot] && (records[slot] ^ record) > CAUSE_MASK)
+        slot = slot + 1 < capacity ? slot + 1 : 0;
+    return &records[slot];
+}
+
+/* Records lie in key order, so the new table fills from the front as the old one is given back.
+ * Growing by 1.4 at three quarters full keeps a large table under 15 bytes a key. */
+static void grow(struct history *history)
+{
+    const uint64_t old = history->capacity, capacity = old < ROOMY_BELOW ? 2 * old : old * 7 / 5;
+    uint64_t *records = allocate(history->allocator, capacity, sizeof *records);
+    for (uint64_t slot = 0; slot < old; slot++) {
+        if (history->records[slot])
+            *slot_of(records, capacity, history->records[slot]) = history->records[slot];
+        if (slot % RELEASE_EVERY == 0)
+            release_front(history->records, slot * sizeof *records);
+    }
+    release(history->allocator, history->records);
+    history->records = records;
+    history->capacity = capacity;
+}
+
+void history_settle(struct history *history)
+{
+    for (uint32_t i = 0; i < history->waiting; i++) {
+        const struct history_note note = history->queue[i];
+        uint64_t *slot = slot_of(history->records, history->capacity, note.record);
+        if (note.misses)
+            note.misses[*slot & CAUSE_MASK]++;
+        if (note.record & CAUSE_MASK) {
+            history->count += !*slot;
+            *slot = note.record;
+        }
+    }
+    history->waiting = 0;
+    if (history->count * 4 > history->capacity * 3)
+        grow(history);
+}

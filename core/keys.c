@@ -1,0 +1,243 @@
+#include "core/keys.h"
+
+#include "core/collection.h"
+
+enum { LAZY_FREE_ABOVE = 64 }; /* allocations; fewer are not worth a thread */
+
+void key_add_stale_time(const struct keyspace *keyspace, entry_id id, int64_t until_ns,
+                        int64_t sign, struct tally *tally)
+{
+    const int64_t from_ns = key_stale_from_ns(keyspace, id), since_ns = keyspace->stats.since_ns;
+    const int64_t stale_ns = until_ns - (from_ns > since_ns ? from_ns : since_ns);
+    if (stale_ns <= 0)
+        return;
+    const double stale_s = (double)(sign * stale_ns) * 1e-9;
+    tally->stale_key_s += stale_s;
+    tally->stale_byte_s += stale_s * (double)key_bytes_used(keyspace, id);
+}
+
+/* Enters a key in the books (sign 1) or takes it out (-1), and returns its size. */
+static ALWAYS_INLINE int64_t book(struct keyspace *keyspace, entry_id id, int64_t sign)
+{
+    const int64_t bytes = key_bytes_used(keyspace, id);
+    keyspace->space.used_bytes += sign * bytes;
+    keyspace->dataset_bytes += sign * bytes;
+    if (key_entry(keyspace, id)->flags & ENTRY_EXPIRES) {
+        calendar_book(&keyspace->calendar, keyspace->allocator, key_stale_from_ns(keyspace, id),
+                      (struct amount){sign, sign * bytes});
+        key_add_stale_time(keyspace, id, keyspace->now_ns, -sign, key_tally(keyspace, id));
+    }
+    return bytes;
+}
+
+void key_set_timer(struct keyspace *keyspace, entry_id id)
+{
+    if (keyspace->settings.expiry != EXPIRY_TIMER)
+        return;
+    const int64_t due_ns = key_stale_from_ns(keyspace, id);
+    heap_put(&keyspace->timers, keyspace->allocator,
+             (struct heap_node){.tiebreak = due_ns > 0 ? (uint64_t)due_ns : 0, .id = id});
+    if (due_ns < keyspace->horizon_ns)
+        keyspace->horizon_ns = due_ns;
+}
+
+static void drop_deadline(struct keyspace *keyspace, entry_id id)
+{
+    struct entry *entry = key_entry(keyspace, id);
+    table_remove(&keyspace->space, &keyspace->databases[entry->db].expires, id);
+    entry->flags &= (uint8_t)~ENTRY_EXPIRES;
+    keyspace->deadline_count--;
+    if (keyspace->settings.expiry == EXPIRY_TIMER)
+        heap_remove(&keyspace->timers, id);
+}
+
+void key_set_deadline(struct keyspace *keyspace, entry_id id, int64_t deadline_ms)
+{
+    struct entry *entry = key_entry(keyspace, id);
+    struct database *database = &keyspace->databases[entry->db];
+    const bool had_one = entry->flags & ENTRY_EXPIRES;
+    if (deadline_ms == NO_DEADLINE) {
+        if (had_one)
+            drop_deadline(keyspace, id);
+        else
+            table_step(&keyspace->space, &database->expires, entry->key);
+        return;
+    }
+    arena_deadline(&keyspace->space.arena, id)->unix_ms = deadline_ms;
+    table_step(&keyspace->space, &database->main, entry->key);
+    if (had_one) {
+        table_step(&keyspace->space, &database->expires, entry->key);
+    } else {
+        table_insert(&keyspace->space, &database->expires, id);
+        entry->flags |= ENTRY_EXPIRES;
+        keyspace->deadline_count++;
+    }
+    key_set_timer(keyspace, id);
+}
+
+void key_start_usage(struct keyspace *keyspace, entry_id id)
+{
+    const struct policy *policy = keyspace->policy;
+    if (policy->order)
+        policy->order->add(keyspace, id);
+    else
+        key_entry(keyspace, id)->usage =
+            policy->score == SCORE_RARITY
+                ? lfu_field(&keyspace->usage, (uint32_t)keyspace->settings.lfu_init)
+                : keyspace->usage.lru_clock;
+}
+
+static bool has_detail(const struct entry *entry)
+{
+    return entry_is_collection(entry) || entry->flags & ENTRY_APPENDED;
+}
+
+entry_id key_create(struct keyspace *keyspace, const struct key_image *image)
+{
+    struct table_space *space = &keyspace->space;
+    const entry_id id = arena_take(&space->arena);
+    struct entry *entry = key_entry(keyspace, id);
+    *entry = image->entry;
+    entry->flags = (uint8_t)((entry->flags & ENTRY_APPENDED) | ENTRY_STORED);
+    space->arena.created_s[id] = image->created_s;
+    if (RARELY(has_detail(entry)))
+        *arena_detail(&space->arena, id) = image->detail;
+
+    struct database *database = keyspace_database(keyspace, entry->db);
+    if (RARELY(table_insert(space, &database->main, id)))
+        keyspace->growths[keyspace->growth_count++ % MOST_GROWTHS] =
+            (struct growth){keyspace->now_ns, database->main.arrays[1].size, entry->db};
+    if (image->deadline_ms != NO_DEADLINE)
+        key_set_deadline(keyspace, id, image->deadline_ms);
+    keyspace->key_count++;
+    database->tallies[entry->class_id].created++;
+    book(keyspace, id, 1);
+    keyspace_note_peak(keyspace);
+    history_note(&keyspace->history, entry->db, entry->key, MISS_EVICTED);
+    key_start_usage(keyspace, id);
+    return id;
+}
+
+struct key_image key_image_of(struct keyspace *keyspace, entry_id id)
+{
+    const struct arena *arena = &keyspace->space.arena;
+    struct key_image image = {.entry = arena->entries[id],
+                              .deadline_ms = key_deadline_ms(keyspace, id),
+                              .created_s = arena->created_s[id]};
+    if (has_detail(&image.entry))
+        image.detail = arena->details[id];
+    if (entry_is_collection(&image.entry))
+        image.detail.collection = collection_copy(keyspace->allocator, image.detail.collection);
+    return image;
+}
+
+int64_t key_begin_change(struct keyspace *keyspace, entry_id id)
+{
+    return book(keyspace, id, -1);
+}
+
+void key_end_change(struct keyspace *keyspace, entry_id id, int64_t bytes_before)
+{
+    const int64_t bytes = book(keyspace, id, 1);
+    const struct policy *policy = keyspace->policy;
+    keyspace_note_peak(keyspace);
+    if (policy->score == SCORE_UNMODIFIED && !keyspace->space.forked)
+        key_entry(keyspace, id)->usage = keyspace->usage.lru_clock;
+    if (policy->order && policy->order->reweigh && !keyspace->settings.max_keys)
+        policy->order->reweigh(keyspace, id, bytes - bytes_before);
+}
+
+void key_drop_value(struct keyspace *keyspace, entry_id id, bool in_background)
+{
+    struct entry *entry = key_entry(keyspace, id);
+    entry->flags &= (uint8_t)~ENTRY_APPENDED;
+    if (!entry_is_collection(entry))
+        return;
+    const uint64_t effort = footprint_free_effort(&keyspace->space.arena, id);
+    if (!in_background || effort <= LAZY_FREE_ABOVE) {
+        const int64_t began_ns = keyspace->now_ns;
+        keyspace->now_ns += (int64_t)effort * keyspace->settings.free_cost_ns;
+        keyspace_stalled(keyspace, STALL_OTHER, began_ns);
+    }
+    collection_destroy(keyspace->allocator, keyspace->space.arena.details[id].collection);
+    entry->kind = VALUE_STRING;
+}
+
+void key_send_del(struct keyspace *keyspace, entry_id id)
+{
+    const struct entry *entry = key_entry(keyspace, id);
+    if (keyspace->replication.send)
+        keyspace->replication.send(
+            keyspace->replication.context,
+            &(struct request){.op = OP_DEL, .key = entry->key, .db = entry->db});
+}
+
+static bool is_eviction(enum departure why)
+{
+    return why == EVICTED_LIVE || why == EVICTED_STALE;
+}
+
+static ALWAYS_INLINE void record_departure(struct keyspace *keyspace, entry_id id,
+                                           enum departure why)
+{
+    const struct entry *entry = key_entry(keyspace, id);
+    struct tally *tally = key_tally(keyspace, id);
+    tally->departed[why]++;
+    if (is_eviction(why)) {
+        struct stats *stats = &keyspace->stats;
+        histogram_add(&stats->evicted_age, keyspace->now_s - keyspace->space.arena.created_s[id]);
+        histogram_add(&stats->evicted_idle, keyspace->now_s - entry->used_s);
+    } else if (why != DELETED) {
+        if (!tally->expiry_lag)
+            tally->expiry_lag = allocate(keyspace->allocator, 1, sizeof *tally->expiry_lag);
+        const int64_t lag_ns =
+            key_is_stale(keyspace, id) ? keyspace->now_ns - key_stale_from_ns(keyspace, id) : 0;
+        histogram_add(tally->expiry_lag, (float)lag_ns * 1e-9F);
+    }
+    if (why != EVICTED_LIVE)
+        history_note(&keyspace->history, entry->db, entry->key,
+                     why == DELETED ? MISS_DELETED : MISS_EXPIRED);
+}
+
+static bool frees_lazily(const struct settings *settings, enum departure why)
+{
+    return why == DELETED     ? settings->lazy_free_del
+           : is_eviction(why) ? settings->lazy_free_eviction
+                              : settings->lazy_free_expiry;
+}
+
+void key_remove(struct keyspace *keyspace, entry_id id, enum departure why)
+{
+    const struct entry *entry = key_entry(keyspace, id);
+    struct database *database = &keyspace->databases[entry->db];
+    OBSERVE(keyspace, .what = SEEN_DEPARTURE, .departure = why, .db = entry->db, .id = id,
+            .key = entry->key);
+    record_departure(keyspace, id, why);
+    if (RARELY(keyspace->replication.send) && why != DELETED)
+        key_send_del(keyspace, id);
+    if (keyspace->policy->order && !is_eviction(why))
+        keyspace->policy->order->remove(keyspace, id);
+    book(keyspace, id, -1);
+    if (RARELY(entry_is_collection(entry)))
+        key_drop_value(keyspace, id, frees_lazily(&keyspace->settings, why));
+    key_set_deadline(keyspace, id, NO_DEADLINE);
+    table_remove(&keyspace->space, &database->main, id);
+    arena_give_back(&keyspace->space.arena, id);
+    keyspace->key_count--;
+}
+
+void keys_flush(struct keyspace *keyspace, uint8_t db)
+{
+    struct database *database = &keyspace->databases[db];
+    struct id_list *doomed = &keyspace->sampling.picked;
+    uint32_t cursor = 0;
+    do {
+        doomed->count = 0;
+        sweep_like_scan(&keyspace->sampling, &keyspace->space, &database->main, &cursor);
+        for (uint32_t i = 0; i < doomed->count; i++)
+            key_remove(keyspace, doomed->ids[i], DELETED);
+    } while (table_keys(&database->main));
+    table_clear(&keyspace->space, &database->main);
+    table_clear(&keyspace->space, &database->expires);
+    database->cursor = 0;
+}

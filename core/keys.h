@@ -1,0 +1,103 @@
+/* The life of one key: created, changed and removed, with its memory, deadline and counts kept in
+ * step. Commands, expiry, eviction and loading all go through here. */
+#ifndef CORE_KEYS_H
+#define CORE_KEYS_H
+
+#include "core/keyspace.h"
+
+#define NO_DEADLINE INT64_MAX
+
+static inline struct entry *key_entry(const struct keyspace *keyspace, entry_id id)
+{
+    return &keyspace->space.arena.entries[id];
+}
+
+/* Only looks: no rehash step, expiry or touch. */
+static ALWAYS_INLINE entry_id key_find(const struct keyspace *keyspace, uint8_t db, uint64_t key)
+{
+    return table_find(&keyspace->space, &keyspace->databases[db].main, key);
+}
+
+static inline struct tally *key_tally(const struct keyspace *keyspace, entry_id id)
+{
+    const struct entry *entry = key_entry(keyspace, id);
+    return &keyspace->databases[entry->db].tallies[entry->class_id];
+}
+
+static inline int64_t key_bytes_used(const struct keyspace *keyspace, entry_id id)
+{
+    return footprint_of(&keyspace->footprint, &keyspace->space.arena, id);
+}
+
+static inline int64_t key_deadline_ms(const struct keyspace *keyspace, entry_id id)
+{
+    return key_entry(keyspace, id)->flags & ENTRY_EXPIRES
+               ? keyspace->space.arena.deadlines[id].unix_ms
+               : NO_DEADLINE;
+}
+
+/* For a key with a deadline. It is still alive during the deadline's own millisecond. */
+static inline int64_t key_stale_from_ns(const struct keyspace *keyspace, entry_id id)
+{
+    return (keyspace->space.arena.deadlines[id].unix_ms + 1) * NS_PER_MS -
+           keyspace->settings.start_unix_ns;
+}
+
+static inline bool key_is_stale(const struct keyspace *keyspace, entry_id id)
+{
+    return key_entry(keyspace, id)->flags & ENTRY_EXPIRES &&
+           key_stale_from_ns(keyspace, id) <= keyspace->now_ns;
+}
+
+static ALWAYS_INLINE void key_touch(struct keyspace *keyspace, entry_id id)
+{
+    struct entry *entry = key_entry(keyspace, id);
+    entry->used_s = keyspace->now_s;
+    if (keyspace->touch_mode == TOUCH_STAMP)
+        entry->usage = keyspace->usage.lru_clock;
+    else if (keyspace->touch_mode == TOUCH_ORDER)
+        keyspace->policy->order->touch(keyspace, id);
+    else if (keyspace->touch_mode == TOUCH_COUNT)
+        entry->usage = lfu_touched(&keyspace->usage, entry->usage, &keyspace->sampling.random);
+}
+
+static inline void keyspace_note_peak(struct keyspace *keyspace)
+{
+    if (keyspace->space.used_bytes > keyspace->stats.peak_bytes)
+        keyspace->stats.peak_bytes = keyspace->space.used_bytes;
+}
+
+/* All that there is to a key, apart from its place in a keyspace. */
+struct key_image {
+    struct entry entry;
+    union value_detail detail;
+    int64_t deadline_ms;
+    float created_s;
+};
+
+/* Stores a key that is not there, as a new one. A collection becomes the keyspace's. */
+entry_id key_create(struct keyspace *keyspace, const struct key_image *image);
+/* With a copy of any collection. */
+struct key_image key_image_of(struct keyspace *keyspace, entry_id id);
+/* Gives a key the LRU stamp, LFU counter or place in line of a new one. */
+void key_start_usage(struct keyspace *keyspace, entry_id id);
+
+/* Any change to a key's value goes between these two, which keep the books. */
+int64_t key_begin_change(struct keyspace *keyspace, entry_id id);
+void key_end_change(struct keyspace *keyspace, entry_id id, int64_t bytes_before);
+/* These two are such changes. The deadline may be NO_DEADLINE. */
+void key_set_deadline(struct keyspace *keyspace, entry_id id, int64_t deadline_ms);
+void key_drop_value(struct keyspace *keyspace, entry_id id, bool in_background);
+
+void key_remove(struct keyspace *keyspace, entry_id id, enum departure why);
+/* Tells the replica, if there is one, that a key has gone. */
+void key_send_del(struct keyspace *keyspace, entry_id id);
+/* Removes every key of a database, and frees its tables. */
+void keys_flush(struct keyspace *keyspace, uint8_t db);
+
+void key_set_timer(struct keyspace *keyspace, entry_id id);
+/* Adds to a tally, `sign` times, how long a key with a deadline has been stale by `until_ns`. */
+void key_add_stale_time(const struct keyspace *keyspace, entry_id id, int64_t until_ns,
+                        int64_t sign, struct tally *tally);
+
+#endif

@@ -1,0 +1,72 @@
+/* How a command meets a key, which is where lazy expiry happens: a key found past its deadline is
+ * deleted on the spot, and the command goes on as if it had not been there. */
+#ifndef CORE_LOOKUP_H
+#define CORE_LOOKUP_H
+
+#include "core/eviction.h"
+#include "core/keys.h"
+
+void lookup_rehash_steps(struct keyspace *keyspace, struct database *database, uint64_t key);
+/* Returns the key if the command may still see it, or else 0. */
+entry_id lookup_met_stale(struct keyspace *keyspace, entry_id id);
+
+/* As lookupKey, without the touch and the counts. */
+static ALWAYS_INLINE entry_id lookup(struct keyspace *keyspace, struct database *database,
+                                     uint64_t key)
+{
+    if (RARELY(keyspace->space.rehashing))
+        lookup_rehash_steps(keyspace, database, key);
+    const entry_id id = table_find(&keyspace->space, &database->main, key);
+    return keyspace->deadline_count && RARELY(key_is_stale(keyspace, id))
+               ? lookup_met_stale(keyspace, id)
+               : id;
+}
+
+static ALWAYS_INLINE void count_read(struct keyspace *keyspace, const struct database *database,
+                                     const struct request *request, bool hit)
+{
+    struct tally *tally = &database->tallies[request->class_id];
+    if (hit) {
+        tally->hits++;
+        return;
+    }
+    tally->misses++;
+    keyspace->stats.misses++;
+    history_miss(&keyspace->history, request->db, request->key, tally->misses_by_cause);
+}
+
+/* The lookup of a command that counts a hit or a miss, and touches. */
+static ALWAYS_INLINE entry_id lookup_to_read(struct keyspace *keyspace, struct database *database,
+                                             const struct request *request)
+{
+    const entry_id id = lookup(keyspace, database, request->key);
+    count_read(keyspace, database, request, id);
+    if (id)
+        key_touch(keyspace, id);
+    return id;
+}
+
+/* Evicts as needed before a command, whose arguments are in memory already and count. False if
+ * commands that could allocate must be refused. */
+static ALWAYS_INLINE bool make_room(struct keyspace *keyspace, const struct request *request,
+                                    bool carries_value)
+{
+    struct eviction_state *state = &keyspace->eviction;
+    if (!keyspace->space.limit_bytes)
+        return true;
+    if (request->flags & REQUEST_CONTINUES)
+        return !state->out_of_memory;
+    const int64_t arguments =
+        string_object_bytes(&keyspace->footprint, request->key_bytes) +
+        (carries_value ? string_object_bytes(&keyspace->footprint, request->value_bytes) : 0);
+    const int64_t demand = keyspace->space.used_bytes + arguments;
+    if (demand > keyspace->stats.peak_demand_bytes)
+        keyspace->stats.peak_demand_bytes = demand;
+    if (demand > keyspace->space.limit_bytes || state->over_since_ns >= 0)
+        state->out_of_memory = !eviction_round(keyspace, arguments);
+    else
+        state->out_of_memory = false;
+    return !state->out_of_memory;
+}
+
+#endif

@@ -1,0 +1,78 @@
+#include "core/policies/ghosts.h"
+
+#include "core/policies/queue.h"
+
+enum { FIRST_CAPACITY = 64 };
+
+static uint32_t *bucket_of(const struct ghosts *ghosts, uint64_t name)
+{
+    return &ghosts->newest[(name >> 32) & (ghosts->capacity - 1)];
+}
+
+static struct ghost *ghost_at(const struct ghosts *ghosts, uint32_t position)
+{
+    return &ghosts->ring[position & (ghosts->capacity - 1)];
+}
+
+static void append(struct ghosts *ghosts, uint64_t name, uint32_t weight)
+{
+    uint32_t *bucket = bucket_of(ghosts, name);
+    *ghost_at(ghosts, ghosts->back) = (struct ghost){name, weight, *bucket};
+    *bucket = ghosts->back++;
+}
+
+/* Drops the gaps and numbers the ghosts from 1 again; 0 ends a chain. */
+static void rebuild(struct allocator *allocator, struct ghosts *ghosts)
+{
+    const struct ghosts old = *ghosts;
+    if (old.count >= old.capacity / 3 * 2)
+        ghosts->capacity = old.capacity ? 2 * old.capacity : FIRST_CAPACITY;
+    release(allocator, old.newest);
+    ghosts->ring = allocate(allocator, ghosts->capacity, sizeof *ghosts->ring);
+    ghosts->newest = allocate(allocator, ghosts->capacity, sizeof *ghosts->newest);
+    ghosts->front = ghosts->back = 1;
+    for (uint32_t position = old.front; position < old.back; position++)
+        if (ghost_at(&old, position)->weight)
+            append(ghosts, ghost_at(&old, position)->name, ghost_at(&old, position)->weight);
+    release(allocator, old.ring);
+}
+
+void ghosts_add(struct keyspace *keyspace, struct ghosts *ghosts, entry_id id)
+{
+    if (ghosts->back - ghosts->front == ghosts->capacity || ghosts->back == UINT32_MAX)
+        rebuild(&keyspace->order_allocator, ghosts);
+    const struct entry *entry = key_entry(keyspace, id);
+    const int64_t full_weight = key_weight(keyspace, id);
+    const uint32_t weight = full_weight < UINT32_MAX ? (uint32_t)full_weight : UINT32_MAX;
+    append(ghosts, history_record(entry->db, entry->key), weight);
+    ghosts->count++;
+    ghosts->weight += weight;
+}
+
+static int64_t forget(struct ghosts *ghosts, struct ghost *ghost)
+{
+    const int64_t weight = ghost->weight;
+    ghosts->weight -= weight;
+    ghosts->count -= weight != 0;
+    ghost->weight = 0;
+    return weight;
+}
+
+int64_t ghosts_take(struct ghosts *ghosts, uint64_t name)
+{
+    if (!ghosts->count)
+        return 0;
+    for (uint32_t position = *bucket_of(ghosts, name); position >= ghosts->front;) {
+        struct ghost *ghost = ghost_at(ghosts, position);
+        if (ghost->name == name)
+            return forget(ghosts, ghost);
+        position = ghost->older;
+    }
+    return 0;
+}
+
+void ghosts_trim(struct ghosts *ghosts, int64_t weight)
+{
+    while (ghosts->count && ghosts->weight > weight)
+        forget(ghosts, ghost_at(ghosts, ghosts->front++));
+}

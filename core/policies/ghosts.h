@@ -1,0 +1,28 @@
+/* The names of keys lately evicted, oldest first, by which a policy learns from its mistakes. */
+#ifndef CORE_POLICIES_GHOSTS_H
+#define CORE_POLICIES_GHOSTS_H
+
+#include "core/keys.h"
+
+struct ghost {
+    uint64_t name;
+    uint32_t weight; /* 0 once it has been taken out */
+    uint32_t older;  /* the position of the previous ghost in its bucket */
+};
+
+/* A ring, with hash chains that run from new to old and so end by themselves. Starts zeroed. */
+struct ghosts {
+    struct ghost *ring;
+    uint32_t *newest; /* by bucket */
+    uint32_t capacity, front, back, count;
+    int64_t weight;
+};
+
+/* Remembers a key that is about to be evicted. */
+void ghosts_add(struct keyspace *keyspace, struct ghosts *ghosts, entry_id id);
+/* Takes a name out, and returns its weight, or 0 if it was not there. */
+int64_t ghosts_take(struct ghosts *ghosts, uint64_t name);
+/* Forgets the oldest until they weigh no more than this. */
+void ghosts_trim(struct ghosts *ghosts, int64_t weight);
+
+#endif

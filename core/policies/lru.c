@@ -1,0 +1,23 @@
+/* Exact LRU and FIFO: one queue, in which a hit does or does not send a key to the back. */
+#include "core/policies/queue.h"
+
+static void add(struct keyspace *keyspace, entry_id id)
+{
+    queue_push(keyspace, 0, id);
+}
+
+static void stay(struct keyspace *keyspace, entry_id id)
+{
+    (void)keyspace;
+    (void)id;
+}
+
+static entry_id take_victim(struct keyspace *keyspace)
+{
+    return queue_pop(keyspace, 0);
+}
+
+const struct order lru_order = {sizeof(struct queues), add, queue_move_to_back, queue_remove,
+                                .take_victim = take_victim};
+const struct order fifo_order = {sizeof(struct queues), add, stay, queue_remove,
+                                 .take_victim = take_victim};

@@ -1,0 +1,68 @@
+/* S3-FIFO (Yang and others, SOSP 2023). Most keys are used once, so a new key must earn its place:
+ * it waits in a small queue, and moves to the main one only if it is hit twice there, or comes back
+ * while it is still remembered as a ghost. The main queue gives a key one more round for each hit.
+ */
+#include "core/policies/ghosts.h"
+#include "core/policies/queue.h"
+
+enum { SMALL, MAIN };
+enum { HITS_TO_PROMOTE = 2, MOST_HITS = 3 };
+
+struct s3fifo {
+    struct queues queues;
+    struct ghosts ghosts;
+    bool returning; /* the key about to be added was a ghost */
+};
+
+static void expect(struct keyspace *keyspace, uint64_t name)
+{
+    struct s3fifo *state = keyspace->order_state;
+    state->returning = ghosts_take(&state->ghosts, name) != 0;
+}
+
+static void add(struct keyspace *keyspace, entry_id id)
+{
+    struct s3fifo *state = keyspace->order_state;
+    key_entry(keyspace, id)->hits = 0;
+    queue_push(keyspace, state->returning ? MAIN : SMALL, id);
+    state->returning = false;
+}
+
+static void touch(struct keyspace *keyspace, entry_id id)
+{
+    struct entry *entry = key_entry(keyspace, id);
+    entry->hits = (uint8_t)(entry->hits + (entry->hits < MOST_HITS));
+}
+
+static entry_id victim_of_main(struct keyspace *keyspace)
+{
+    for (;;) {
+        const entry_id id = queue_pop(keyspace, MAIN);
+        if (!key_entry(keyspace, id)->hits)
+            return id;
+        key_entry(keyspace, id)->hits--;
+        queue_push(keyspace, MAIN, id);
+    }
+}
+
+static entry_id take_victim(struct keyspace *keyspace)
+{
+    struct s3fifo *state = keyspace->order_state;
+    const int64_t capacity = weight_capacity(keyspace);
+    if (queue_at(keyspace, MAIN)->weight > capacity - capacity / 10)
+        return victim_of_main(keyspace);
+    while (queue_at(keyspace, SMALL)->count) {
+        const entry_id id = queue_pop(keyspace, SMALL);
+        if (key_entry(keyspace, id)->hits < HITS_TO_PROMOTE) {
+            ghosts_add(keyspace, &state->ghosts, id);
+            ghosts_trim(&state->ghosts, capacity * 9 / 10);
+            return id;
+        }
+        key_entry(keyspace, id)->hits = 0;
+        queue_push(keyspace, MAIN, id);
+    }
+    return victim_of_main(keyspace);
+}
+
+const struct order s3fifo_order = {
+    sizeof(struct s3fifo), add, touch, queue_remove, take_victim, expect, .reweigh = queue_reweigh};

@@ -1,0 +1,55 @@
+/* Eviction policies. Redis's differ only in their candidates and their score, and share one
+ * sampler. The reference policies keep an exact order of their own over the same keys. */
+#ifndef CORE_POLICY_H
+#define CORE_POLICY_H
+
+#include "core/arena.h"
+#include "core/server.h"
+
+struct keyspace;
+
+enum candidates { NO_KEYS, ALL_KEYS, KEYS_WITH_TTL };
+
+enum score {
+    SCORE_NONE,       /* a random key */
+    SCORE_IDLE,       /* LRU */
+    SCORE_UNMODIFIED, /* LRM: as LRU, but only changes move the stamp */
+    SCORE_RARITY,     /* LFU */
+    SCORE_DEADLINE,
+};
+
+/* An exact policy. Its state is zeroed memory at keyspace.order_state; it owns the `usage`, `queue`
+ * and `hits` of each entry, and allocates from keyspace.order_allocator. */
+struct order {
+    size_t state_bytes;
+    void (*add)(struct keyspace *keyspace, entry_id id);
+    void (*touch)(struct keyspace *keyspace, entry_id id);
+    /* A key leaves for a reason other than take_victim. */
+    void (*remove)(struct keyspace *keyspace, entry_id id);
+    /* Chooses a key and forgets it. There is at least one. */
+    entry_id (*take_victim)(struct keyspace *keyspace);
+    /* Optional: a new key is coming, and room is about to be made for it. */
+    void (*expect)(struct keyspace *keyspace, uint64_t name);
+    /* Optional: a key's weight has changed by this much. */
+    void (*reweigh)(struct keyspace *keyspace, entry_id id, int64_t change);
+    bool needs_future; /* reads request.next_use */
+};
+
+enum availability { IN_EVERY_SERVER, IN_SERVERS_WITH_LRM, IN_NO_SERVER };
+
+struct policy {
+    const char *name;
+    enum availability availability;
+    enum candidates candidates;
+    enum score score;
+    const struct order *order; /* NULL for a sampled policy */
+    const char *help;
+};
+
+/* NULL past the end, or for an unknown name. */
+const struct policy *policy_at(size_t index);
+const struct policy *policy_named(const char *name);
+const char *policy_name_at(const void *unused, size_t index);
+bool policy_in_server(const struct policy *policy, const struct server *server);
+
+#endif

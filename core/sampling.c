@@ -1,0 +1,188 @@
+#include "core/sampling.h"
+
+enum { POSITIONS_PER_KEY = 10, LEAST_GAP = 5, WARMED_BUCKETS = 8, WEAK_SAMPLE = 7 };
+
+static uint32_t random_position(struct sampling *sampling)
+{
+    return (uint32_t)random_next(&sampling->random);
+}
+
+void sampling_init(struct sampling *sampling, struct random random)
+{
+    *sampling = (struct sampling){.random = random};
+    for (uint32_t i = 0; i < STARTS_AHEAD; i++)
+        sampling->starts[i] = random_position(sampling);
+}
+
+static uint32_t next_start(struct sampling *sampling, const struct table_space *space,
+                           const struct table *table)
+{
+    const entry_id *heads = table->arrays[0].heads;
+    const uint32_t mask = table->arrays[0].mask, turn = sampling->turn++;
+    const uint32_t start = sampling->starts[turn % STARTS_AHEAD];
+    const uint32_t last = sampling->starts[turn % STARTS_AHEAD] = random_position(sampling);
+    __builtin_prefetch(&heads[last & mask]);
+    __builtin_prefetch(&heads[(last + WARMED_BUCKETS) & mask]);
+    const uint32_t next = sampling->starts[(turn + 1) % STARTS_AHEAD];
+    const uint32_t later = sampling->starts[(turn + 2) % STARTS_AHEAD];
+    for (uint32_t i = 0; i < WARMED_BUCKETS; i++) {
+        const entry_id head = heads[(later + i) & mask];
+        __builtin_prefetch(&space->arena.entries[head]);
+        if (table->of_deadlines)
+            __builtin_prefetch(&space->arena.deadlines[head]);
+        __builtin_prefetch(
+            &space->arena.entries[*table_link(space, table, heads[(next + i) & mask])]);
+    }
+    return start;
+}
+
+/* Keeps `wanted` of the keys seen, each as likely as any other. Returns the new number seen. */
+static ALWAYS_INLINE uint32_t take_chain(struct sampling *sampling, const struct table_space *space,
+                                         const struct table *table, entry_id id, uint32_t seen,
+                                         uint32_t wanted)
+{
+    for (; id; id = *table_link(space, table, id), seen++) {
+        if (seen < wanted) {
+            sampling->picked.ids[seen] = id;
+        } else if (space->rules->sampler != SAMPLE_RUN_CUT) {
+            const uint64_t place = random_below(&sampling->random, seen + 1);
+            sampling->picked.ids[place < wanted ? place : wanted] = id;
+        }
+    }
+    return seen;
+}
+
+/* As dictGetSomeKeys. */
+static uint32_t sample_run(struct sampling *sampling, const struct table_space *space,
+                           const struct table *table, uint32_t wanted)
+{
+    const uint32_t arrays = table_is_rehashing(table) ? 2 : 1;
+    const uint32_t mask = table->arrays[0].mask | table->arrays[1].mask;
+    const uint32_t longest_gap = wanted < LEAST_GAP ? LEAST_GAP : wanted + 1;
+    uint32_t position = next_start(sampling, space, table) & mask, seen = 0, gap = 0;
+    for (uint64_t left = (uint64_t)wanted * POSITIONS_PER_KEY; left && seen < wanted; left--) {
+        for (uint32_t which = 0; which < arrays && seen < wanted; which++) {
+            if (which == 0 && position < table->moved) {
+                if (position < table->arrays[1].size)
+                    continue;
+                position = table->moved; /* shrinking, and neither array has keys here */
+            }
+            if (position >= table->arrays[which].size)
+                continue;
+            const entry_id head = table->arrays[which].heads[position];
+            seen = take_chain(sampling, space, table, head, seen, wanted);
+            gap = head ? 0 : gap + 1;
+            if (gap == longest_gap) {
+                position = random_position(sampling) & mask;
+                gap = 0;
+            }
+        }
+        position = (position + 1) & mask;
+    }
+    return seen;
+}
+
+/* As Valkey's hashtableSampleEntries. */
+static uint32_t sample_whole_buckets(struct sampling *sampling, const struct table_space *space,
+                                     const struct table *table, uint32_t wanted)
+{
+    const bool rehashing = table_is_rehashing(table);
+    const uint32_t stride = rehashing && table->arrays[1].size < table->arrays[0].size
+                                ? table->arrays[1].size
+                                : table->arrays[0].size;
+    uint32_t seen = 0;
+    while (seen < wanted) {
+        const uint32_t first = next_start(sampling, space, table) & (stride - 1);
+        for (const struct bucket_array *array = table->arrays; array < table->arrays + 2; array++)
+            for (uint32_t bucket = first; bucket < array->size; bucket += stride)
+                seen = take_chain(sampling, space, table, array->heads[bucket], seen, wanted);
+    }
+    return seen;
+}
+
+void sample_keys(struct sampling *sampling, struct table_space *space, struct table *table,
+                 uint32_t wanted)
+{
+    if (wanted > table_keys(table))
+        wanted = table_keys(table);
+    /* One spare place takes the keys that the reservoir turns down. */
+    if (RARELY(wanted >= sampling->picked.capacity))
+        id_list_reserve(&sampling->picked, space->arena.allocator, wanted + 1);
+    const bool by_bucket = space->rules->sampler == SAMPLE_WHOLE_BUCKETS;
+    for (uint32_t i = 0; RARELY(table_is_rehashing(table)) && i < (by_bucket ? 1 : wanted); i++)
+        table_rehash(space, table, 1);
+    const uint32_t seen = by_bucket ? sample_whole_buckets(sampling, space, table, wanted)
+                                    : sample_run(sampling, space, table, wanted);
+    sampling->picked.count = seen < wanted ? seen : wanted;
+}
+
+static void pick_chain(struct sampling *sampling, const struct table_space *space,
+                       const struct table *table, entry_id id)
+{
+    for (; id; id = *table_link(space, table, id))
+        id_list_add(&sampling->picked, space->arena.allocator, id);
+}
+
+/* As dictGetRandomKey. */
+static entry_id random_chain(struct sampling *sampling, const struct table *table)
+{
+    const struct bucket_array *old = &table->arrays[0], *new = &table->arrays[1];
+    entry_id head = 0;
+    while (!head) {
+        const uint64_t bucket =
+            table->moved + random_below(&sampling->random, old->size + new->size - table->moved);
+        head = bucket < old->size ? old->heads[bucket] : new->heads[bucket - old->size];
+    }
+    return head;
+}
+
+entry_id sample_random_key(struct sampling *sampling, struct table_space *space,
+                           struct table *table)
+{
+    if (space->rules->sampler == SAMPLE_WHOLE_BUCKETS) {
+        sample_keys(sampling, space, table, WEAK_SAMPLE);
+    } else {
+        table_rehash(space, table, 1);
+        sampling->picked.count = 0;
+        pick_chain(sampling, space, table, random_chain(sampling, table));
+    }
+    return sampling->picked.ids[random_below(&sampling->random, sampling->picked.count)];
+}
+
+uint32_t sweep_in_order(struct sampling *sampling, const struct table_space *space,
+                        const struct table *table, uint32_t *cursor)
+{
+    const uint32_t arrays = table_is_rehashing(table) ? 2 : 1, position = (*cursor)++;
+    for (const struct bucket_array *array = table->arrays; array < table->arrays + arrays;
+         array++) {
+        const entry_id ahead = array->heads[(position + 2 * WARMED_BUCKETS) & array->mask];
+        __builtin_prefetch(table_link(space, table, ahead));
+        pick_chain(sampling, space, table, array->heads[position & array->mask]);
+    }
+    return arrays;
+}
+
+/* Adds 1 at the highest bit of the mask, and carries downwards. */
+static uint32_t reverse_increment(uint32_t cursor, uint32_t mask)
+{
+    const uint32_t zeros = ~cursor & mask;
+    if (!zeros)
+        return 0;
+    const uint32_t highest_zero = UINT32_C(1) << (31 - __builtin_clz(zeros));
+    return (cursor & (highest_zero - 1)) | highest_zero;
+}
+
+/* As dictScan: a bucket of the smaller array, and the buckets of the larger that it splits into. */
+uint32_t sweep_like_scan(struct sampling *sampling, const struct table_space *space,
+                         const struct table *table, uint32_t *cursor)
+{
+    const bool growing = table->arrays[1].size > table->arrays[0].size;
+    const struct bucket_array *large = &table->arrays[growing], *small = &table->arrays[!growing];
+    if (small->size)
+        pick_chain(sampling, space, table, small->heads[*cursor & small->mask]);
+    do {
+        pick_chain(sampling, space, table, large->heads[*cursor & large->mask]);
+        *cursor = reverse_increment(*cursor, large->mask);
+    } while (small->size && *cursor & (small->mask ^ large->mask));
+    return 1;
+}

@@ -1,0 +1,232 @@
+#include "core/table.h"
+
+enum { EMPTY_VISITS_PER_STEP = 10, PREFETCH_BUCKETS = 16 };
+
+void table_init(struct table *table, bool of_deadlines)
+{
+    *table = (struct table){.arrays[0].heads = &table->no_bucket, .of_deadlines = of_deadlines};
+}
+
+static uint32_t size_for(const struct table_rules *rules, uint64_t keys)
+{
+    uint32_t size = rules->least_buckets;
+    while ((uint64_t)size * 32 < keys * rules->buckets_per_32_keys)
+        size *= 2;
+    return size;
+}
+
+static int64_t array_bytes(const struct table_space *space, uint32_t size)
+{
+    return (int64_t)size * space->rules->bucket_bytes;
+}
+
+static void array_free(struct table_space *space, const struct bucket_array *array)
+{
+    if (array->size)
+        release(space->arena.allocator, array->heads);
+    space->used_bytes -= array_bytes(space, array->size);
+}
+
+void table_clear(struct table_space *space, struct table *table)
+{
+    space->rehashing -= table_is_rehashing(table);
+    array_free(space, &table->arrays[0]);
+    array_free(space, &table->arrays[1]);
+    table_init(table, table->of_deadlines);
+}
+
+static void finish_if_moved(struct table_space *space, struct table *table)
+{
+    if (table->arrays[0].keys)
+        return;
+    array_free(space, &table->arrays[0]);
+    table->arrays[0] = table->arrays[1];
+    table->arrays[1] = (struct bucket_array){0};
+    table->moved = 0;
+    space->rehashing--;
+}
+
+void table_resize(struct table_space *space, struct table *table, uint32_t size)
+{
+    entry_id *heads = allocate(space->arena.allocator, size, sizeof *heads);
+    table->arrays[1] = (struct bucket_array){.heads = heads, .mask = size - 1, .size = size};
+    space->used_bytes += array_bytes(space, size);
+    space->rehashing++;
+    finish_if_moved(space, table);
+}
+
+void table_reserve(struct table_space *space, struct table *table, uint32_t keys)
+{
+    table_resize(space, table, size_for(space->rules, keys));
+}
+
+static bool maxmemory_refuses(const struct table_space *space, const struct table *table,
+                              uint32_t size)
+{
+    const struct table_rules *rules = space->rules;
+    const struct bucket_array *array = &table->arrays[0];
+    return space->limit_bytes &&
+           array->keys <= rules->forced_load * array->size * rules->bucket_slots &&
+           space->used_bytes + array_bytes(space, size) > space->limit_bytes;
+}
+
+static bool is_full(const struct table_space *space, const struct table *table)
+{
+    return table->arrays[0].keys >= (uint64_t)table->arrays[0].size * space->rules->bucket_slots;
+}
+
+static uint32_t grown_size(const struct table_space *space, const struct table *table)
+{
+    const struct table_rules *rules = space->rules;
+    const struct bucket_array *array = &table->arrays[0];
+    if (table_is_rehashing(table) || !is_full(space, table) ||
+        (space->forked && array->keys / rules->bucket_slots / array->size <= rules->fork_ratio))
+        return 0;
+    const uint32_t size = size_for(rules, (uint64_t)array->keys + 1);
+    return maxmemory_refuses(space, table, size) ? 0 : size;
+}
+
+static uint32_t shrunk_size(const struct table_space *space, const struct table *table)
+{
+    const struct table_rules *rules = space->rules;
+    const struct bucket_array *array = &table->arrays[0];
+    if ((uint64_t)array->keys * 1000 >
+            (uint64_t)array->size * rules->bucket_slots * rules->shrink_per_mille ||
+        array->size <= rules->least_buckets || table_is_rehashing(table) || space->forked)
+        return 0;
+    const uint32_t size = size_for(rules, array->keys);
+    return rules->shrink_refusable && maxmemory_refuses(space, table, size) ? 0 : size;
+}
+
+uint32_t table_cron_size(const struct table_space *space, const struct table *table)
+{
+    const uint32_t shrunk = shrunk_size(space, table);
+    if (shrunk || !space->rules->resizes_eagerly || !table->arrays[0].size)
+        return shrunk;
+    return grown_size(space, table);
+}
+
+/* What a chain allocates for its next key, and so also what it freed on losing one. */
+static int64_t overflow_step(const struct table_space *space, const struct table *table,
+                             entry_id head)
+{
+    const struct table_rules *rules = space->rules;
+    uint32_t length = 0;
+    for (; head; head = *table_link(space, table, head))
+        length++;
+    const bool overflows = length >= rules->bucket_slots &&
+                           (length - rules->bucket_slots) % rules->overflow_slots == 0;
+    return overflows ? rules->overflow_bytes : 0;
+}
+
+static ALWAYS_INLINE void chain_push(struct table_space *space, const struct table *table,
+                                     struct bucket_array *array, entry_id id)
+{
+    entry_id *head = &array->heads[table_hash(space, space->arena.entries[id].key) & array->mask];
+    if (space->rules->overflow_bytes)
+        space->used_bytes += overflow_step(space, table, *head);
+    *table_link(space, table, id) = *head;
+    *head = id;
+    array->keys++;
+}
+
+static ALWAYS_INLINE bool chain_cut(struct table_space *space, const struct table *table,
+                                    struct bucket_array *array, entry_id id)
+{
+    entry_id *head = &array->heads[table_hash(space, space->arena.entries[id].key) & array->mask];
+    entry_id *link = head;
+    while (*link != id) {
+        if (!*link)
+            return false;
+        link = table_link(space, table, *link);
+    }
+    *link = *table_link(space, table, id);
+    array->keys--;
+    if (space->rules->overflow_bytes)
+        space->used_bytes -= overflow_step(space, table, *head);
+    return true;
+}
+
+static void move_bucket(struct table_space *space, struct table *table, uint32_t bucket)
+{
+    for (entry_id id; (id = table->arrays[0].heads[bucket]);) {
+        chain_cut(space, table, &table->arrays[0], id);
+        chain_push(space, table, &table->arrays[1], id);
+    }
+}
+
+static bool is_paused(const struct table_space *space, const struct table *table)
+{
+    const uint32_t old = table->arrays[0].size, new = table->arrays[1].size;
+    return space->forked && (old > new ? old / new : new / old) < space->rules->fork_ratio;
+}
+
+/* As dictRehash. */
+void table_rehash(struct table_space *space, struct table *table, uint32_t steps)
+{
+    if (!table_is_rehashing(table) || is_paused(space, table))
+        return;
+    const struct bucket_array *old = &table->arrays[0];
+    for (uint64_t empty_left = (uint64_t)steps * EMPTY_VISITS_PER_STEP; steps && old->keys;) {
+        const uint32_t bucket = table->moved++;
+        __builtin_prefetch(
+            &space->arena.entries[old->heads[(bucket + PREFETCH_BUCKETS) & old->mask]]);
+        if (old->heads[bucket]) {
+            move_bucket(space, table, bucket);
+            steps--;
+        } else if (--empty_left == 0) {
+            return;
+        }
+    }
+    finish_if_moved(space, table);
+}
+
+void table_rehash_for(struct table_space *space, struct table *table, uint64_t key)
+{
+    if (!table_keys(table))
+        return;
+    const uint32_t bucket = table_hash(space, key) & table->arrays[0].mask;
+    if (space->rules->rehashes_own_bucket && table->arrays[0].heads[bucket] &&
+        !is_paused(space, table)) {
+        move_bucket(space, table, bucket);
+        finish_if_moved(space, table);
+    } else {
+        table_rehash(space, table, 1);
+    }
+}
+
+bool table_insert(struct table_space *space, struct table *table, entry_id id)
+{
+    table_step(space, table, space->arena.entries[id].key);
+    uint32_t size = 0;
+    if (RARELY(is_full(space, table))) {
+        if (!table->arrays[0].size)
+            table_reserve(space, table, 1);
+        else if ((size = grown_size(space, table)))
+            table_resize(space, table, size);
+    }
+    chain_push(space, table, &table->arrays[table_is_rehashing(table)], id);
+    return size != 0;
+}
+
+void table_remove(struct table_space *space, struct table *table, entry_id id)
+{
+    table_step(space, table, space->arena.entries[id].key);
+    if (!chain_cut(space, table, &table->arrays[0], id))
+        chain_cut(space, table, &table->arrays[1], id);
+    const uint32_t size = space->rules->resizes_eagerly ? shrunk_size(space, table) : 0;
+    if (size)
+        table_resize(space, table, size);
+}
+
+int64_t table_bytes(const struct table_space *space, const struct table *table)
+{
+    int64_t bytes = 0;
+    for (const struct bucket_array *array = table->arrays; array < table->arrays + 2; array++) {
+        bytes += array_bytes(space, array->size);
+        for (uint32_t bucket = 0; space->rules->overflow_bytes && bucket < array->size; bucket++)
+            for (entry_id id = array->heads[bucket]; id; id = *table_link(space, table, id))
+                bytes += overflow_step(space, table, *table_link(space, table, id));
+    }
+    return bytes;
+}
