@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+enum { NEWTON_STEPS = 4, TAIL_STEPS = 4 };
+
 void distribution_fix(struct distribution *distribution, int64_t value)
 {
     distribution->shape = SHAPE_UNIFORM;
@@ -40,20 +42,43 @@ static int64_t draw_choice(const struct distribution *distribution, uint64_t bit
     return distribution->choices[first].value;
 }
 
-static double standard_exponential(uint64_t bits)
+/* The z below which a standard normal has this share, by Newton's method on the logarithm of the
+ * tail, which is concave and so converges from anywhere. */
+static double normal_quantile(double share)
 {
-    return -log((double)((bits >> 11) + 1) * 0x1p-53);
+    const double tail = fmin(share, 1 - share);
+    double z = sqrt(-2 * log(2 * tail));
+    for (size_t step = 0; step < NEWTON_STEPS; step++) {
+        const double beyond = erfc(z * M_SQRT1_2) / 2, density = exp(-z * z / 2) / sqrt(2 * M_PI);
+        z += log(beyond / tail) * beyond / density;
+    }
+    return share < 0.5 ? -z : z;
 }
 
-/* Box and Muller's method, with the radius from the high bits and the angle from the low. */
-static double standard_normal(uint64_t bits)
+static double quantile(const struct distribution *distribution, double share)
 {
-    const double turn = (double)(bits & 0xffffff) * 0x1p-24;
-    return sqrt(2 * standard_exponential(bits)) * cos(2 * M_PI * turn);
+    if (distribution->shape == SHAPE_EXPONENTIAL)
+        return -log1p(-share);
+    return exp(distribution->sigma * (normal_quantile(share) - distribution->sigma / 2));
 }
 
-static int64_t scale_mean(const struct distribution *distribution, double factor)
+void distribution_tabulate(struct distribution *distribution)
 {
+    for (size_t i = 1; i < QUANTILE_STEPS; i++)
+        distribution->quantiles[i] = quantile(distribution, (double)i / QUANTILE_STEPS);
+}
+
+/* Straight lines join the quantiles, but for the tails, which bend too much and are computed. */
+static int64_t draw_curve(const struct distribution *distribution, uint64_t bits)
+{
+    const size_t step = bits >> (64 - QUANTILE_BITS);
+    double factor;
+    if (step < TAIL_STEPS || step >= QUANTILE_STEPS - TAIL_STEPS) {
+        factor = quantile(distribution, ((double)(bits >> 12) + 0.5) * 0x1p-52);
+    } else {
+        const double *ends = &distribution->quantiles[step];
+        factor = ends[0] + (ends[1] - ends[0]) * (double)(bits << QUANTILE_BITS >> 11) * 0x1p-53;
+    }
     const double value = (double)distribution->mean * factor + 0.5;
     if (value >= (double)distribution->max)
         return distribution->max;
@@ -62,17 +87,10 @@ static int64_t scale_mean(const struct distribution *distribution, double factor
 
 int64_t distribution_draw(const struct distribution *distribution, uint64_t bits)
 {
-    const double sigma = distribution->sigma;
-    switch (distribution->shape) {
-    case SHAPE_CHOICE:
+    if (distribution->shape == SHAPE_CHOICE)
         return draw_choice(distribution, bits);
-    case SHAPE_EXPONENTIAL:
-        return scale_mean(distribution, standard_exponential(bits));
-    case SHAPE_LOGNORMAL:
-        return scale_mean(distribution, exp(sigma * (standard_normal(bits) - sigma / 2)));
-    case SHAPE_UNIFORM:
-        break;
-    }
+    if (distribution->shape != SHAPE_UNIFORM)
+        return draw_curve(distribution, bits);
     const uint64_t width = (uint64_t)(distribution->max - distribution->min) + 1;
     return distribution->min + (int64_t)scale_below(bits, width);
 }

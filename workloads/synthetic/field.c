@@ -195,6 +195,8 @@ static bool read_curve(const cJSON *item, const struct quantity *kind, const cha
         return json_refuse(max, "no less than 'min'", err);
     if (mean && (value->mean == 0 || value->mean < value->min || value->mean > value->max))
         return json_refuse(mean, "more than 0, and between 'min' and 'max'", err);
+    if (mean)
+        distribution_tabulate(value);
     return true;
 }
 

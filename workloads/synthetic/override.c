@@ -99,6 +99,7 @@ bool workload_override(struct workload *workload, const struct input_spec *spec,
 {
     const double max_s = (double)MAX_TIME_NS / 1e9;
     if (!within("keys", (double)spec->keys, 1, (double)MAX_WORKLOAD_KEYS, err) ||
+        !within("requests", (double)spec->requests, 0, (double)MAX_WORKLOAD_REQUESTS, err) ||
         !within("skew", spec->skew, 0, MAX_SKEW, err) ||
         !within("rate", spec->rate_per_s, MIN_RATE_PER_S, MAX_RATE_PER_S, err) ||
         !within("value-size", (double)spec->value_bytes, 0, MAX_VALUE_BYTES, err) ||

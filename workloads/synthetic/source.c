@@ -135,11 +135,12 @@ static double expected_requests(const struct key_class *spec)
     return spec->popularity == KEYS_SCAN ? fmin(count, (double)spec->keys) : count;
 }
 
-static void note_long_names(struct synthetic *self, const struct key_class *spec)
+static void note_long_names(struct synthetic *self, const struct stream *stream)
 {
+    const struct key_class *spec = stream->spec;
     const double keys =
         spec->keys ? (double)spec->keys : fmin(expected_requests(spec), (double)self->limit);
-    const size_t longest = strlen(spec->prefix) + digit_count((uint64_t)fmax(0, keys - 1));
+    const size_t longest = stream_bare_bytes(stream, (uint64_t)fmax(0, keys - 1));
     if (self->size_note[0] || spec->key_bytes.max == 0 || (size_t)spec->key_bytes.max >= longest)
         return;
     snprintf(self->size_note, sizeof self->size_note,
@@ -156,8 +157,8 @@ static void start_lanes(struct synthetic *self, uint64_t seed)
         struct lane *lane = &self->lanes[i];
         self->source.info.class_names[i] = spec->name;
         self->expected += expected_requests(spec);
-        note_long_names(self, spec);
         stream_init(&lane->stream, spec, (uint8_t)i, seed);
+        note_long_names(self, &lane->stream);
         if (self->workload.class_count > 1 && refill(lane)) {
             self->next_ns[self->active_count] = lane->requests[0].time_ns;
             self->active[self->active_count++] = lane;
@@ -176,7 +177,8 @@ struct source *workload_start(struct workload *workload, const struct input_spec
         return NULL;
     }
     self->workload = *workload;
-    self->limit = (uint64_t)(workload->requests == NOT_GIVEN ? INT64_MAX : workload->requests);
+    self->limit =
+        (uint64_t)(workload->requests == NOT_GIVEN ? MAX_WORKLOAD_REQUESTS : workload->requests);
     self->name = strdup(spec->workload);
     if (spec->wants_names)
         self->key_names = calloc(BATCH_LENGTH, MAX_PADDED_KEY_BYTES);

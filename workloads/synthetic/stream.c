@@ -36,6 +36,28 @@ static void set_ttl(struct request *request, int64_t ttl_ns, uint16_t flags)
         request->value_bytes = 0;
 }
 
+static void init_names(struct stream *stream)
+{
+    char stem[MAX_PADDED_KEY_BYTES];
+    const size_t prefix_bytes = stream->prefix_bytes = strlen(stream->spec->prefix);
+    memset(stem, '0', sizeof stem);
+    memcpy(stem, stream->spec->prefix, prefix_bytes);
+    stream->stems[0] = key_stem(stem, prefix_bytes);
+    for (size_t length = prefix_bytes + 1; length < (size_t)stream->spec->key_bytes.max; length++)
+        stream->stems[length - prefix_bytes] = key_stem(stem, length);
+
+    uint64_t length = prefix_bytes + 1, next_power = 10;
+    for (size_t bit = 0; bit < NUMBER_BITS; bit++) {
+        if (UINT64_C(1) << bit >= next_power) {
+            length++;
+            next_power *= 10;
+        }
+        const bool crosses = next_power < UINT64_C(2) << bit;
+        stream->length_steps[bit] =
+            ((length + crosses) << NUMBER_BITS) - (crosses ? next_power : 0);
+    }
+}
+
 void stream_init(struct stream *stream, const struct key_class *spec, uint8_t class_id,
                  uint64_t seed)
 {
@@ -51,15 +73,7 @@ void stream_init(struct stream *stream, const struct key_class *spec, uint8_t cl
     stream->key_random = random_stream(seed, first + 1);
     stream->op_random = random_stream(seed, first + 2);
     stream->ttl_random = random_stream(seed, first + 3);
-
-    char stem[MAX_PADDED_KEY_BYTES];
-    stream->prefix_bytes = strlen(spec->prefix);
-    memset(stem, '0', sizeof stem);
-    memcpy(stem, spec->prefix, stream->prefix_bytes);
-    stream->stems[0] = key_stem(stem, stream->prefix_bytes);
-    for (size_t length = stream->prefix_bytes + 1; length < (size_t)spec->key_bytes.max; length++)
-        stream->stems[length - stream->prefix_bytes] = key_stem(stem, length);
-
+    init_names(stream);
     if (has_skew(spec))
         zipf_init(&stream->zipf, (uint64_t)spec->keys, spec->skew);
 }
@@ -101,6 +115,7 @@ static size_t fill_times(struct stream *stream, struct request *requests, size_t
     const bool steady = spec->arrivals == ARRIVALS_STEADY;
     double index = (double)stream->made;
     if (steady && (index + (double)count) * gap_ns + 0.5 < span_ns) {
+#pragma GCC unroll 4
         for (size_t i = 0; i < count; i++) {
             requests[i] = pattern;
             requests[i].time_ns = start_ns + (int64_t)(index++ * gap_ns + 0.5);
@@ -143,6 +158,7 @@ static void fill_numbers(struct stream *stream, const struct request *requests,
     switch (stream->spec->popularity) {
     case KEYS_ZIPF:
     case KEYS_MOVING:
+#pragma GCC unroll 4
         for (size_t i = 0; i < count; i++)
             numbers[i] = zipf_draw(&stream->zipf, random_next(&random));
         break;
@@ -172,11 +188,11 @@ static void fill_keys(const struct stream *stream, struct request *restrict requ
 {
     const struct distribution *sizes = &stream->spec->key_bytes;
     const uint64_t stem = stream->stems[0];
-    const size_t prefix_bytes = stream->prefix_bytes;
     if (sizes->max == 0) {
+#pragma GCC unroll 4
         for (size_t i = 0; i < count; i++) {
             requests[i].key = key_from_number(stem, numbers[i]);
-            requests[i].key_bytes = (uint16_t)(prefix_bytes + digit_count(numbers[i]));
+            requests[i].key_bytes = (uint16_t)stream_bare_bytes(stream, numbers[i]);
         }
         return;
     }
@@ -184,7 +200,7 @@ static void fill_keys(const struct stream *stream, struct request *restrict requ
         size_t wanted = (size_t)sizes->min;
         if (distribution_varies(sizes))
             wanted = (size_t)distribution_draw(sizes, mix64((stem ^ KEY_SIZE_SALT) + numbers[i]));
-        const size_t bare = prefix_bytes + digit_count(numbers[i]);
+        const size_t bare = stream_bare_bytes(stream, numbers[i]);
         const size_t zeros = wanted > bare ? wanted - bare : 0;
         requests[i].key = key_from_number(stream->stems[zeros], numbers[i]);
         requests[i].key_bytes = (uint16_t)(bare + zeros);

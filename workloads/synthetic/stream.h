@@ -5,6 +5,8 @@
 #include "workloads/synthetic/workload.h"
 #include "workloads/synthetic/zipf.h"
 
+enum { NUMBER_BITS = 56 }; /* room for MAX_WORKLOAD_REQUESTS new keys */
+
 struct stream {
     const struct key_class *spec;
     struct request pattern; /* what all its requests share */
@@ -13,6 +15,9 @@ struct stream {
     /* One for each aspect, so that a change of TTL, say, leaves the keys and times alone. */
     struct random time_random, key_random, op_random, ttl_random;
     size_t prefix_bytes;
+    /* By a number's top bit. Adding the number carries into the length if it has a further digit.
+     */
+    uint64_t length_steps[NUMBER_BITS];
     uint64_t stems[MAX_PADDED_KEY_BYTES]; /* by the zeros between prefix and number */
     struct zipf zipf;
 };
@@ -25,17 +30,10 @@ size_t stream_fill(struct stream *stream, struct request *requests, uint64_t *nu
 /* Writes the `key_bytes` of a key's name. */
 void stream_spell(const struct stream *stream, uint64_t number, size_t key_bytes, char *name);
 
-/* The decimal digits of a number: its bits times log10(2), put right by one comparison. */
-static inline size_t digit_count(uint64_t number)
+/* The length of a key's name without padding. */
+static inline size_t stream_bare_bytes(const struct stream *stream, uint64_t number)
 {
-    // clang-format off
-    static const uint64_t least_with_more[] = {
-        0, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000, 10000000000,
-        100000000000, 1000000000000, 10000000000000, 100000000000000, 1000000000000000,
-        10000000000000000, 100000000000000000, 1000000000000000000, 10000000000000000000U};
-    // clang-format on
-    const size_t estimate = (size_t)(64 - __builtin_clzll(number | 1)) * 1233 >> 12;
-    return estimate + (number >= least_with_more[estimate]);
+    return (number + stream->length_steps[63 ^ __builtin_clzll(number | 1)]) >> NUMBER_BITS;
 }
 
 #endif

@@ -23,8 +23,7 @@ void zipf_init(struct zipf *zipf, uint64_t keys, double skew);
 static inline uint64_t zipf_draw(const struct zipf *zipf, uint64_t bits)
 {
     const uint64_t slot = zipf->slots[bits & zipf->mask];
-    const uint64_t *band =
-        &zipf->first_rank[((bits | zipf->mask) < slot ? bits : slot) & zipf->mask];
+    const uint64_t *band = &zipf->first_rank[(bits < slot ? bits : slot) & zipf->mask];
     /* The product brings the middle bits, which played no part so far, to the top. */
     return band[0] + scale_below(bits * UINT64_C(0x9e3779b97f4a7c15), band[1] - band[0]);
 }
