@@ -17,19 +17,17 @@ static void put_value(const cJSON *value, FILE *out)
 
 static bool leads(const cJSON *axes, const char *name)
 {
-    const cJSON *axis;
-    cJSON_ArrayForEach(axis, axes) if (cJSON_IsString(axis) &&
-                                       strcmp(axis->valuestring, name) == 0) return true;
+    for (const cJSON *axis = axes; axis; axis = axis->next)
+        if (cJSON_IsString(axis) && strcmp(axis->valuestring, name) == 0)
+            return true;
     return strcmp(name, "seed") == 0;
 }
 
-/* The fields of `config` that `names` has, or without a config their names. */
+/* The fields of `config` that the list `names` has, or without a config their names. */
 static void put_settings(const cJSON *names, const cJSON *config, const cJSON *axes, bool leading,
                          FILE *out)
 {
-    const cJSON *name;
-    cJSON_ArrayForEach(name, names)
-    {
+    for (const cJSON *name = names; name; name = name->next) {
         if (leads(axes, name->string) != leading || cJSON_IsArray(name) || cJSON_IsObject(name))
             continue;
         fputs(leading ? "" : ",", out);
@@ -42,15 +40,18 @@ static void put_settings(const cJSON *names, const cJSON *config, const cJSON *a
 }
 
 /* Without a run, the headings. */
-static void put_row(const cJSON *names, const cJSON *run, const cJSON *axes, FILE *out)
+static void put_row(const cJSON *first, const cJSON *run, const cJSON *axes, FILE *out)
 {
+    const cJSON *names = field_items(first, "config");
     put_settings(names, field_of(run, "config"), axes, true, out);
     for (size_t i = 0; i < METRIC_COUNT; i++) {
         fputs(i > 0 ? "," : "", out);
         if (run)
             put_value(field_of(field_of(run, "summary"), metrics[i].name), out);
         else /* maxmemory is both a setting and, as it stands at the end, a metric */
-            fprintf(out, "%s%s", field_of(names, metrics[i].name) ? "final_" : "", metrics[i].name);
+            fprintf(out, "%s%s",
+                    field_of(field_of(first, "config"), metrics[i].name) ? "final_" : "",
+                    metrics[i].name);
     }
     put_settings(names, field_of(run, "config"), axes, false, out);
     fputc('\n', out);
@@ -58,7 +59,7 @@ static void put_row(const cJSON *names, const cJSON *run, const cJSON *axes, FIL
 
 bool csv_write(const struct results *results, FILE *out, struct error *err)
 {
-    const cJSON *axes = field_of(results_head(results), "axes");
+    const cJSON *axes = field_items(results_head(results), "axes");
     cJSON *first = NULL;
     bool whole = true;
     for (size_t i = 0; whole && i < results_slots(results); i++) {
@@ -68,10 +69,10 @@ bool csv_write(const struct results *results, FILE *out, struct error *err)
         whole = run != NULL;
         if (whole && !first) {
             first = run;
-            put_row(field_of(first, "config"), NULL, axes, out);
+            put_row(first, NULL, axes, out);
         }
         if (whole)
-            put_row(field_of(first, "config"), run, axes, out);
+            put_row(first, run, axes, out);
         if (run != first)
             cJSON_Delete(run);
     }

@@ -141,13 +141,13 @@ void text_put_csv(const char *text, FILE *out)
 
 void text_put_gnuplot(const char *text, FILE *out)
 {
-    /* gnuplot's passes over a line disagree on whether a backslash escapes a quote, so the quote,
-     * the backslash, the backtick and the macro sign are spliced in as octal codes. */
+    /* gnuplot's passes over a line disagree on what ends a string, so the quote, the backslash, the
+     * backtick and the macro sign are spliced in as octal codes. Its SVG driver lets "&#x" and
+     * "]]>" through unescaped, so a space of no width breaks those up. */
+    static const char special[] = "'\\`@&]";
     static const char *const escapes[] = {"'.\"\\047\".'", "'.\"\\134\".'", "'.\"\\140\".'",
-                                          "'.\"\\100\".'"};
-    static const char special[] = "'\\`@";
-    const bool spliced = strpbrk(text, special) != NULL;
-    fputs(spliced ? "('" : "'", out);
+                                          "'.\"\\100\".'", "&\u200b",       "]\u200b"};
+    fputc('\'', out);
     put_escaped(text, strchr(text, '\0'), special, escapes, out);
-    fputs(spliced ? "')" : "'", out);
+    fputc('\'', out);
 }

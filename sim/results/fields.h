@@ -12,6 +12,13 @@ static inline const cJSON *field_of(const cJSON *object, const char *name)
     return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, name) : NULL;
 }
 
+/* The first item of an array or object, for a loop over `next`; NULL if there is none. */
+static inline const cJSON *field_items(const cJSON *object, const char *name)
+{
+    const cJSON *value = field_of(object, name);
+    return value ? value->child : NULL;
+}
+
 /* NAN unless it is a finite number. */
 static inline double field_number(const cJSON *object, const char *name)
 {

@@ -1,0 +1,151 @@
+#include "sim/report/scale.h"
+
+#include "core/error.h"
+
+#include <math.h>
+#include <stdio.h>
+
+struct step {
+    const char *name;
+    double size;
+    double from; /* the least value shown in it */
+};
+
+static struct step step_for(enum metric_unit unit, double value)
+{
+    static const struct step counts[] = {
+        {"", 1, 0}, {"k", 1e3, 1e4}, {"M", 1e6, 1e6}, {"B", 1e9, 1e9}, {0}};
+    static const struct step bytes[] = {{"B", 1, 0},
+                                        {"KiB", 0x1p10, 0x1p10},
+                                        {"MiB", 0x1p20, 0x1p20},
+                                        {"GiB", 0x1p30, 0x1p30},
+                                        {"TiB", 0x1p40, 0x1p40},
+                                        {0}};
+    static const struct step times[] = {
+        {"us", 1e-6, 0},  {"ms", 1e-3, 1e-3},      {"s", 1, 1}, {"min", 60, 300},
+        {"h", 3600, 1e4}, {"d", 86400, 3 * 86400}, {0}};
+    static const struct step shares[] = {{"%", 0.01, 0}, {0}}, percents[] = {{"%", 1, 0}, {0}};
+    static const struct step *const steps[] = {[UNIT_COUNT] = counts,
+                                               [UNIT_BYTES] = bytes,
+                                               [UNIT_SHARE] = shares,
+                                               [UNIT_SECONDS] = times,
+                                               [UNIT_PERCENT] = percents};
+    const struct step *step = steps[unit];
+    while (step[1].name && fabs(value) >= step[1].from)
+        step++;
+    return *step;
+}
+
+struct short_text format_brief(enum metric_unit unit, double value)
+{
+    const struct step step = step_for(unit, value == 0 ? 1 : value);
+    const double scaled = value / step.size;
+    struct short_text out;
+    snprintf(out.text, sizeof out.text, "%.*g%s%s", fabs(scaled) >= 999.5 ? 4 : 3, scaled,
+             unit == UNIT_BYTES || unit == UNIT_SECONDS ? " " : "", step.name);
+    return out;
+}
+
+/* The least of 1, 2, 5, 10, 20... that is no less than `rough`. */
+static double round_gap(double rough)
+{
+    const double power = pow(10, floor(log10(rough))), lead = rough / power;
+    return power * (lead <= 1 ? 1 : lead <= 2 ? 2 : lead <= 5 ? 5 : 10);
+}
+
+static void fit_linear(struct scale *scale, enum metric_unit unit, size_t ticks, bool padded)
+{
+    struct extent *range = &scale->range;
+    const struct step step = step_for(unit, fmax(fabs(range->least), fabs(range->most)));
+    const double gap = round_gap((range->most - range->least) / step.size / (double)ticks);
+    const double size = gap * step.size, slack = 1e-6;
+    if (padded)
+        *range = (struct extent){floor(range->least / size + slack) * size,
+                                 ceil(range->most / size - slack) * size};
+    scale->unit = unit == UNIT_COUNT ? "" : step.name;
+    const double first = ceil(range->least / size - slack);
+    for (size_t i = 0; i < MAX_TICKS && first + (double)i <= range->most / size + slack; i++) {
+        const double number = (first + (double)i) * gap;
+        struct tick *tick = &scale->ticks[scale->tick_count++];
+        tick->at = fmin(fmax(number * step.size, range->least), range->most);
+        snprintf(tick->label.text, sizeof tick->label.text, "%.8g%s", number,
+                 unit == UNIT_COUNT && number != 0 ? step.name : "");
+    }
+}
+
+/* Round values at rising indexes, about three to a factor of ten. */
+static double log_rung(enum metric_unit unit, int index)
+{
+    static const double leads[] = {1, 2, 5};
+    static const double long_times[] = {30,    60,    120,   300,    600,    1800,    3600,   7200,
+                                        21600, 43200, 86400, 172800, 604800, 1209600, 2592000};
+    const int first_long = 4, last_long = first_long + (int)COUNT_OF(long_times) - 1;
+    if (unit == UNIT_BYTES)
+        return ldexp(1, index);
+    if (unit == UNIT_SECONDS && index > last_long)
+        return ldexp(long_times[COUNT_OF(long_times) - 1], index - last_long);
+    if (unit == UNIT_SECONDS && index >= first_long)
+        return long_times[index - first_long];
+    const int lead = (index % 3 + 3) % 3, decade = (index - lead) / 3;
+    return leads[lead] * pow(10, decade);
+}
+
+static void fit_log(struct scale *scale, enum metric_unit unit, size_t ticks, bool padded)
+{
+    enum { FARTHEST_RUNG = 90 };
+    struct extent *range = &scale->range;
+    int first = -FARTHEST_RUNG, last = FARTHEST_RUNG;
+    while (first < FARTHEST_RUNG && log_rung(unit, first + 1) <= range->least)
+        first++;
+    while (last > first + 1 && log_rung(unit, last - 1) >= range->most)
+        last--;
+    if (last - first <= 2) { /* too narrow to hold round values of its own */
+        fit_linear(scale, unit, ticks, false);
+        return;
+    }
+    if (padded)
+        *range = (struct extent){log_rung(unit, first), log_rung(unit, last)};
+    int stride = 1;
+    while ((last - first) / stride > (int)ticks + 1)
+        stride = unit == UNIT_BYTES || unit == UNIT_SECONDS ? stride + 1 : stride / 3 * 3 + 3;
+    for (int i = first; i <= last && scale->tick_count < MAX_TICKS; i++) {
+        const double at = log_rung(unit, i);
+        if (i % stride == 0 && at >= range->least && at <= range->most)
+            scale->ticks[scale->tick_count++] = (struct tick){at, format_brief(unit, at)};
+    }
+}
+
+/* Gives a range some width when the data have none. */
+static struct extent widened(const struct chart_axis *axis, struct extent data)
+{
+    if (data.least > data.most)
+        return (struct extent){axis->log, axis->log ? 10 : 1};
+    if (axis->from_zero && !axis->log)
+        data = (struct extent){fmin(data.least, 0), fmax(data.most, 0)};
+    if (data.most - data.least > 1e-6 * fabs(data.most))
+        return data;
+    if (data.most == 0)
+        return (struct extent){0, 1};
+    const double room = 0.1 * fabs(data.most), most = data.most + room;
+    const bool capped = axis->unit == UNIT_SHARE && data.most <= 1;
+    return (struct extent){data.least - room, capped ? fmin(most, 1) : most};
+}
+
+struct scale scale_fit(const struct chart_axis *axis, struct extent data, size_t ticks, bool padded)
+{
+    struct scale scale = {.range = {-0.5, (double)axis->name_count - 0.5}, .unit = ""};
+    if (axis->name_count > 0)
+        return scale;
+    const bool fixed = axis->least < axis->most;
+    scale.range = fixed ? (struct extent){axis->least, axis->most} : widened(axis, data);
+    if (!axis->hidden)
+        (axis->log ? fit_log : fit_linear)(&scale, axis->unit, ticks, padded && !fixed);
+    return scale;
+}
+
+double scale_position(const struct chart_axis *axis, const struct scale *scale, double value)
+{
+    const struct extent range = scale->range;
+    return axis->log ? log(value / range.least) / log(range.most / range.least)
+                     : (value - range.least) / (range.most - range.least);
+}
