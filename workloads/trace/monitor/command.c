@@ -7,13 +7,11 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_INTEGER_BYTES = 20, MAX_REQUESTS = 1 << 22 };
+enum { MAX_INTEGER_BYTES = 20 };
 
 static struct named_request *next_slot(struct translation *t)
 {
-    if (t->count == MAX_REQUESTS) {
-        t->problem = "the command is over the limit of 4 million keys or members";
-    } else if (t->count == t->capacity) {
+    if (t->count == t->capacity) {
         const size_t capacity = t->capacity ? 2 * t->capacity : 16;
         struct named_request *requests = realloc(t->requests, capacity * sizeof *requests);
         if (requests) {

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_SECOND_DIGITS = 10, MAX_FRACTION_DIGITS = 9, MAX_DB_DIGITS = 9 };
+enum { MAX_SECOND_DIGITS = 10, MAX_FRACTION_DIGITS = 9, MAX_DB_DIGITS = 9, MAX_ARGS = 1 << 21 };
 
 #define MAX_UNIX_S INT64_C(5000000000)
 
@@ -133,6 +133,8 @@ static bool take_arguments(struct cursor *cursor, struct monitor_line *line, str
                         line->arg_count);
         if (!(cursor->at = unquote(cursor->at, cursor->end, to, &length)))
             return fail(err, "the line ends inside quotes; was the capture cut short or wrapped?");
+        if (line->arg_count == MAX_ARGS)
+            return fail(err, "the command is over the limit of %s arguments", format_count(MAX_ARGS).text);
         if (!add_argument(line, (struct key_name){to, length}))
             return fail(err, "out of memory");
         to[length] = '\0';
