@@ -2,6 +2,7 @@
 #include "workloads/synthetic/workload.h"
 
 #include <cjson/cJSON.h>
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,7 +37,10 @@ static bool fail_syntax(const char *text, const char *at, struct error *err)
             line_start = c + 1;
         }
     if (!at[strspn(at, JSON_SPACE)])
-        return fail(err, "line %zu: found the end of the file; expected more JSON", line);
+        return fail(err,
+                    "line %zu: found the end of the file; expected every bracket and quote to be "
+                    "closed, with no comma after the last item",
+                    line);
     /* The parser stops up to a character past the fault, so show the text before it too. */
     const char *from = at - line_start > MAX_SHOWN_BYTES ? at - MAX_SHOWN_BYTES : line_start;
     from += strspn(from, JSON_SPACE);
@@ -98,6 +102,10 @@ bool workload_load(struct workload *workload, const char *name, struct error *er
     if (!parsed) {
         err->usage = false;
         error_prefix(err, "%s: ", name);
+        /* The message quotes the file, whose text must not steer a terminal. */
+        for (char *c = err->message; *c; c++)
+            if (iscntrl((unsigned char)*c))
+                *c = '?';
     }
     return parsed;
 }

@@ -38,10 +38,9 @@ static void set_ttl(struct request *request, int64_t ttl_ns, uint16_t flags)
 
 static void init_names(struct stream *stream)
 {
-    char stem[MAX_PADDED_KEY_BYTES];
     const size_t prefix_bytes = stream->prefix_bytes = strlen(stream->spec->prefix);
-    memset(stem, '0', sizeof stem);
-    memcpy(stem, stream->spec->prefix, prefix_bytes);
+    char stem[MAX_PADDED_KEY_BYTES];
+    stream_spell(stream, 0, sizeof stem, stem);
     stream->stems[0] = key_stem(stem, prefix_bytes);
     for (size_t length = prefix_bytes + 1; length < (size_t)stream->spec->key_bytes.max; length++)
         stream->stems[length - prefix_bytes] = key_stem(stem, length);
