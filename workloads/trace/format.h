@@ -11,6 +11,11 @@
 #include "workloads/source.h"
 #include "workloads/trace/stream.h"
 
+#define DAY_NS (86400 * NS_PER_S)
+#define MAX_UNIX_NS (UINT32_MAX * NS_PER_S) /* in the year 2106 */
+
+enum { DEFAULT_VALUE_BYTES = 100 };
+
 enum replay_mode { REPLAY_AS_IS, REPLAY_REFILL, REPLAY_FETCH };
 
 struct trace;
@@ -50,8 +55,9 @@ struct trace {
     enum replay_mode replay;
     uint32_t value_bytes; /* for a value whose size the trace does not give */
     bool wants_names;
-    bool lacks_times; /* set by `open`: requests are then spaced by --rate */
-    bool lacks_sizes; /* set by `open`, for the note; the format stores value_bytes itself */
+    bool lacks_times;  /* set by `open`: requests are then spaced by --rate */
+    bool lacks_sizes;  /* set by `open`, for the note; the format stores value_bytes itself */
+    bool only_fetches; /* set by `open`: no replay mode has anything to change */
     bool ended;
     struct batch *batch; /* a format may append up to `room` by itself, with trace_keep_name */
     size_t room;
@@ -81,6 +87,7 @@ static inline bool request_set_key(struct request *request, struct text name, st
 /* Makes `origin_ns` of the file's time into time 0, where the first request should not decide. */
 void trace_start_clock(struct trace *trace, int64_t origin_ns);
 bool trace_irregular_time(struct trace *trace, int64_t file_ns, struct error *err);
+void trace_describe_clock(struct trace *trace);
 
 /* Turns the file's time, which is not negative, into time since 0. A first time above one day is
  * Unix time and becomes clock.origin_ns. A time that steps back a little is held at the latest. */

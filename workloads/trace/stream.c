@@ -116,6 +116,12 @@ struct text text_trim(struct text text)
     return text;
 }
 
+struct text text_without_bom(struct text text)
+{
+    const size_t bom = text.length >= 3 && memcmp(text.bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    return (struct text){text.bytes + bom, text.length - bom};
+}
+
 bool text_is(struct text text, const char *word)
 {
     return strlen(word) == text.length && strncasecmp(text.bytes, word, text.length) == 0;

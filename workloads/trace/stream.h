@@ -8,6 +8,7 @@
 
 enum {
     MAX_LINE_BYTES = 1024 * 1024,
+    HEAD_BYTES = 64 * 1024,
     STREAM_MARGIN = 64, /* bytes that may be loaded on either side of the window; zeros follow it */
 };
 
@@ -37,6 +38,13 @@ static inline size_t stream_available(const struct stream *stream)
     return (size_t)(stream->end - stream->at);
 }
 
+/* The start of what is unread, by which a format is told. */
+static inline struct text stream_head(const struct stream *stream)
+{
+    const size_t length = stream_available(stream);
+    return (struct text){stream->at, length < HEAD_BYTES ? length : HEAD_BYTES};
+}
+
 /* Makes `bytes` available, or all that is left. Pointers into the window go stale. */
 bool stream_fill(struct stream *stream, size_t bytes, struct error *err);
 
@@ -47,6 +55,7 @@ bool stream_line(struct stream *stream, size_t max_bytes, struct text *line, str
 bool text_next_line(struct text *text, struct text *line);
 /* Without the spaces, tabs and carriage returns round it. */
 struct text text_trim(struct text text);
+struct text text_without_bom(struct text text);
 /* Ignores letter case. */
 bool text_is(struct text text, const char *word);
 

@@ -1,0 +1,49 @@
+/* A trace's own times, made to start near 0 and never to run backwards. */
+#include "workloads/trace/format.h"
+
+#define MAX_STEP_BACK_NS (60 * NS_PER_S)
+
+static struct short_text format_ns(int64_t time_ns)
+{
+    return format_seconds((double)time_ns / NS_PER_S);
+}
+
+void trace_start_clock(struct trace *trace, int64_t origin_ns)
+{
+    trace->clock.started = true;
+    trace->clock.origin_ns = trace->clock.latest_ns = origin_ns;
+    trace->clock.limit_ns = origin_ns + MAX_TIME_NS;
+    trace->source.info.start_unix_ns = origin_ns ? origin_ns : NOT_GIVEN;
+}
+
+bool trace_irregular_time(struct trace *trace, int64_t file_ns, struct error *err)
+{
+    struct trace_clock *clock = &trace->clock;
+    if (!clock->started) {
+        if (file_ns > MAX_UNIX_NS)
+            return fail(err, "the first time lies after the year 2106");
+        trace_start_clock(trace, file_ns > DAY_NS ? file_ns : 0);
+        clock->latest_ns = file_ns;
+        return true;
+    }
+    if (file_ns > clock->limit_ns)
+        return fail(err, "the time is more than 100 years after the start");
+    const int64_t step_ns = clock->latest_ns - file_ns;
+    if (step_ns > MAX_STEP_BACK_NS)
+        return fail(err, "the time steps back by %s, and at most 60 s is allowed; sort the trace",
+                    format_ns(step_ns).text);
+    clock->steps_back++;
+    if (step_ns > clock->longest_step_ns)
+        clock->longest_step_ns = step_ns;
+    return true;
+}
+
+void trace_describe_clock(struct trace *trace)
+{
+    const struct trace_clock *clock = &trace->clock;
+    if (clock->steps_back)
+        trace_note(trace, "%s %s back, by at most %s; each was held at the latest time before it.",
+                   format_count((double)clock->steps_back).text,
+                   clock->steps_back == 1 ? "time stepped" : "times stepped",
+                   format_ns(clock->longest_step_ns).text);
+}

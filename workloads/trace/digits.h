@@ -1,0 +1,98 @@
+/* Decimal digits, eight at a time in one 64-bit word. A loop over them would mispredict its exit
+ * on most numbers, which costs more than the arithmetic. */
+#ifndef WORKLOADS_TRACE_DIGITS_H
+#define WORKLOADS_TRACE_DIGITS_H
+
+#include "workloads/trace/stream.h"
+
+#include <string.h>
+
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+enum { MAX_DIGITS = 20 }; /* of a 64-bit number */
+
+static const uint64_t powers_of_ten[MAX_DIGITS] = {1,
+                                                   10,
+                                                   100,
+                                                   1000,
+                                                   10000,
+                                                   100000,
+                                                   1000000,
+                                                   10000000,
+                                                   100000000,
+                                                   1000000000,
+                                                   10000000000,
+                                                   100000000000,
+                                                   1000000000000,
+                                                   10000000000000,
+                                                   100000000000000,
+                                                   1000000000000000,
+                                                   10000000000000000,
+                                                   100000000000000000,
+                                                   1000000000000000000,
+                                                   10000000000000000000U};
+
+/* The first byte is the lowest. */
+static inline uint64_t load_le64(const char *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? word : __builtin_bswap64(word);
+}
+
+static inline uint32_t load_le32(const char *bytes)
+{
+    uint32_t word;
+    memcpy(&word, bytes, sizeof word);
+    return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? word : __builtin_bswap32(word);
+}
+
+/* Eight characters, with each digit turned into its value. */
+static inline uint64_t load_digits(const char *bytes)
+{
+    return load_le64(bytes) ^ EACH_BYTE('0');
+}
+
+/* The top bit of each byte that is no digit. */
+static inline uint64_t non_digits(uint64_t digits)
+{
+    return (((digits & EACH_BYTE(0x7f)) + EACH_BYTE(0x76)) | digits) & EACH_BYTE(0x80);
+}
+
+/* Joins neighbours into pairs, fours and then all eight. */
+static inline uint64_t digits_value(uint64_t digits)
+{
+    digits = (digits * (10 << 8 | 1)) >> 8 & UINT64_C(0x00ff00ff00ff00ff);
+    digits = (digits * (100 << 16 | 1)) >> 16 & UINT64_C(0x0000ffff0000ffff);
+    return (digits * (UINT64_C(10000) << 32 | 1)) >> 32;
+}
+
+/* Reads 1 to 8 digits that lie in a stream's window. */
+static inline bool read_few_digits(const char *bytes, size_t count, uint64_t *number)
+{
+    const uint64_t digits = load_digits(bytes) << (64 - 8 * count);
+    *number = digits_value(digits);
+    return !(((digits + EACH_BYTE(0x76)) | digits) & EACH_BYTE(0x80));
+}
+
+/* Reads a text in a stream's window that is 1 to 16 digits and nothing else. */
+static inline bool read_digits(struct text text, uint64_t *number)
+{
+    if (text.length - 1 < 8)
+        return read_few_digits(text.bytes, text.length, number);
+    uint64_t high, low;
+    if (text.length - 1 >= 16 || !read_few_digits(text.bytes, text.length - 8, &high) ||
+        !read_few_digits(text.bytes + text.length - 8, 8, &low))
+        return false;
+    *number = high * powers_of_ten[8] + low;
+    return true;
+}
+
+static inline uint16_t digit_count(uint64_t number)
+{
+    /* 1233 / 4096 is just below log10(2). */
+    const uint32_t guess = (uint32_t)(64 - __builtin_clzll(number | 1)) * 1233 >> 12;
+    return (uint16_t)(guess + ((number | 1) >= powers_of_ten[guess]));
+}
+
+#endif

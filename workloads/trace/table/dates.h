@@ -1,0 +1,13 @@
+/* Dates and times of day, as logs and spreadsheets write them. */
+#ifndef WORKLOADS_TRACE_TABLE_DATES_H
+#define WORKLOADS_TRACE_TABLE_DATES_H
+
+#include "workloads/trace/stream.h"
+
+enum date_order { ORDER_UNKNOWN, DAY_FIRST, MONTH_FIRST };
+
+/* Reads a date, a time of day or both; UTC unless it has an offset. A date that can only be read
+ * one way settles `order` for those after it. */
+bool parse_date(struct text text, enum date_order *order, int64_t *unix_ns, struct error *err);
+
+#endif

@@ -1,0 +1,340 @@
+#include "workloads/trace/table/layout.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_TITLE_LINES = 100, NAME_BYTES = 64, MAX_ALIASES = 10, BY_NAME = -2, AUTOMATIC = -3 };
+
+static const char separators[] = ",;\t|";
+
+static const char *const role_names[ROLE_COUNT + 1] = {
+    "time", "op", "key", "size", "ttl", "db", "key_size", "op_count", "class", "class_id"};
+
+/* In lower case and without punctuation. Of two in one header, the earlier here wins. */
+static const char *const aliases[ROLE_COUNT][MAX_ALIASES] = {
+    [ROLE_TIME] = {"time", "elapsed", "timestamp", "optime", "ts", "datetime", "unixtime", "date"},
+    [ROLE_OP] = {"op", "operation", "command", "cmd"},
+    [ROLE_KEY] = {"key", "objid", "objectid"},
+    [ROLE_SIZE] = {"size", "valuesize", "objsize", "objectsize", "sizebytes", "valuebytes",
+                   "bytes"},
+    [ROLE_TTL] = {"ttl"},
+    [ROLE_DB] = {"db", "database"},
+    [ROLE_KEY_SIZE] = {"keysize"},
+    [ROLE_OP_COUNT] = {"opcount"},
+    [ROLE_CLASS] = {"class"},
+    [ROLE_CLASS_ID] = {"classid"},
+};
+
+static const struct time_unit time_units[] = {
+    {"s", 9},       {"ms", 6},           {"us", 3},           {"ns", 0},          {"sec", 9},
+    {"seconds", 9}, {"milliseconds", 6}, {"microseconds", 3}, {"nanoseconds", 0},
+};
+
+/* What --columns says about one role. */
+struct wish {
+    int32_t column; /* from 0, NO_COLUMN, BY_NAME or AUTOMATIC */
+    struct text name;
+};
+
+struct plain_name {
+    char text[NAME_BYTES];
+};
+
+const struct time_unit *time_unit_at(size_t index)
+{
+    return index < COUNT_OF(time_units) ? &time_units[index] : NULL;
+}
+
+/* "Value size", "value_size" and "# valueSize" are one name. */
+static struct plain_name plain_name(struct text text)
+{
+    struct plain_name name = {{0}};
+    for (size_t i = 0, length = 0; i < text.length && length + 1 < NAME_BYTES; i++) {
+        const unsigned char c = (unsigned char)text.bytes[i];
+        if (isalnum(c) || c > '~')
+            name.text[length++] = (char)tolower(c);
+    }
+    return name;
+}
+
+static bool is_number(struct text cell)
+{
+    size_t digits = 0;
+    for (size_t i = 0; i < cell.length; i++) {
+        if (isdigit((unsigned char)cell.bytes[i]))
+            digits++;
+        else if (!strchr("+-.,:/ TZ", cell.bytes[i]))
+            return false;
+    }
+    return digits > 0;
+}
+
+static size_t count_numbers(const struct row *row)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < row->count; i++)
+        count += is_number(row->cells[i]);
+    return count;
+}
+
+static bool parse_wish(struct text item, struct wish *wishes, struct error *err)
+{
+    const char *equals = memchr(item.bytes, '=', item.length), *end = item.bytes + item.length;
+    const struct text value =
+        equals ? text_trim((struct text){equals + 1, (size_t)(end - equals - 1)}) : item;
+    if (!equals || !value.length)
+        return fail_usage(err, "--columns has '%s'; expected pairs such as key=lbn,time=2",
+                          text_excerpt(item).text);
+    size_t role;
+    const struct text name = text_trim((struct text){item.bytes, (size_t)(equals - item.bytes)});
+    if (!name_find("field in --columns", text_excerpt(name).text, name_in_array, role_names, &role,
+                   err))
+        return false;
+    if (wishes[role].column != AUTOMATIC)
+        return fail_usage(err, "--columns gives %s twice", role_names[role]);
+    char *number_end;
+    const long number = strtol(value.bytes, &number_end, 10);
+    const bool by_number = number_end == value.bytes + value.length;
+    if (by_number && (number < 1 || number > MAX_CELLS))
+        return fail_usage(err, "--columns has '%s'; columns count from 1 to %d",
+                          text_excerpt(item).text, MAX_CELLS);
+    wishes[role].name = value;
+    wishes[role].column = by_number                                    ? (int32_t)number - 1
+                          : role != ROLE_KEY && text_is(value, "none") ? NO_COLUMN
+                                                                       : BY_NAME;
+    return true;
+}
+
+static bool parse_wishes(const char *columns, struct wish *wishes, struct error *err)
+{
+    for (size_t role = 0; role < ROLE_COUNT; role++)
+        wishes[role] = (struct wish){.column = AUTOMATIC};
+    for (const char *at = columns; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL)
+        if (!parse_wish((struct text){at, strcspn(at, ",")}, wishes, err))
+            return false;
+    return true;
+}
+
+static const struct time_unit *unit_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(time_units); i++)
+        if (strcmp(name, time_units[i].name) == 0)
+            return &time_units[i];
+    return NULL;
+}
+
+/* The unit that ends a name such as "when_ms" or "TTL (s)". */
+static const struct time_unit *unit_in(struct text cell)
+{
+    while (cell.length && !isalnum((unsigned char)cell.bytes[cell.length - 1]))
+        cell.length--;
+    size_t start = cell.length;
+    while (start && isalnum((unsigned char)cell.bytes[start - 1]))
+        start--;
+    return unit_named(plain_name((struct text){cell.bytes + start, cell.length - start}).text);
+}
+
+/* How well a header's cell names a role: 0 for not at all. */
+static size_t affinity(struct text cell, enum role role, const struct wish *wish,
+                       const struct time_unit **unit)
+{
+    const struct plain_name name = plain_name(cell);
+    *unit = unit_in(cell);
+    if (wish->column == BY_NAME)
+        return cell.length && strcmp(name.text, plain_name(wish->name).text) == 0;
+    for (size_t i = 0; aliases[role][i]; i++) {
+        const size_t length = strlen(aliases[role][i]);
+        if (strncmp(name.text, aliases[role][i], length) != 0)
+            continue;
+        *unit = role == ROLE_TIME || role == ROLE_TTL ? unit_named(name.text + length) : NULL;
+        if (!name.text[length] || *unit)
+            return MAX_ALIASES - i;
+    }
+    return 0;
+}
+
+static bool has_role(const struct layout *layout, size_t column)
+{
+    for (size_t role = 0; role < ROLE_COUNT; role++)
+        if (layout->column[role] == (int32_t)column)
+            return true;
+    return false;
+}
+
+/* Takes a row as the header. Returns how many roles it names, and a role named twice. */
+static size_t match_header(const struct row *row, const struct wish *wishes, struct layout *layout,
+                           const char **doubled)
+{
+    size_t named = 0;
+    for (size_t role = 0; role < ROLE_COUNT; role++)
+        layout->column[role] = wishes[role].column >= 0 ? wishes[role].column : NO_COLUMN;
+    /* The user's own choices come first, so that no column is also guessed to be something else. */
+    for (size_t turn = 0; turn < 2 * (size_t)ROLE_COUNT; turn++) {
+        const enum role role = (enum role)(turn % ROLE_COUNT);
+        const struct wish *wish = &wishes[role];
+        if ((wish->column == AUTOMATIC) == (turn < ROLE_COUNT) || wish->column == NO_COLUMN)
+            continue;
+        size_t best = 0;
+        for (size_t i = 0; i < row->count; i++) {
+            if (wish->column >= 0 ? wish->column != (int32_t)i
+                                  : wish->column == AUTOMATIC && has_role(layout, i))
+                continue;
+            const struct time_unit *unit;
+            const size_t fit = affinity(row->cells[i], role, wish, &unit);
+            if (fit && fit == best)
+                *doubled = role_names[role];
+            if (fit > best || wish->column >= 0) {
+                best = fit;
+                layout->column[role] = (int32_t)i;
+                layout->unit[role] = unit;
+            }
+        }
+        named += best > 0;
+    }
+    return named;
+}
+
+/* The separator that cuts a line into the most cells. */
+static char likeliest_separator(struct text line, struct row *row)
+{
+    char best = separators[0];
+    size_t most = 0;
+    for (const char *separator = separators; *separator; separator++) {
+        split_sample(line, *separator, row);
+        /* A tie goes against the comma, which may be a decimal one. */
+        if (row->count > most || (row->count == most && most > 1 && best == ',')) {
+            most = row->count;
+            best = *separator;
+        }
+    }
+    split_sample(line, best, row);
+    return best;
+}
+
+static bool next_row(struct text *rest, struct text *line, char *separator, struct row *row)
+{
+    while (text_next_line(rest, line)) {
+        /* Empty cells at the edges of a row with tabs are cells too. */
+        while (line->bytes + line->length < rest->bytes && line->bytes[line->length] == '\t')
+            line->length++;
+        *separator = likeliest_separator(*line, row);
+        if (!row_is_empty(row))
+            return true;
+    }
+    return false;
+}
+
+static struct text whole_line(struct text head, struct text line)
+{
+    while (line.bytes > head.bytes && line.bytes[-1] != '\n' && line.bytes[-1] != '\r')
+        line.bytes--, line.length++;
+    return line;
+}
+
+static bool wants_names(const struct wish *wishes)
+{
+    for (size_t role = 0; role < ROLE_COUNT; role++)
+        if (wishes[role].column == BY_NAME)
+            return true;
+    return false;
+}
+
+/* Finds the line near the top that names the most roles. Without one, the layout is that of the
+ * first row, which is a header of unknown names if it has no number and the next row has. */
+static struct text find_first_row(struct text head, const struct wish *wishes,
+                                  struct layout *layout)
+{
+    struct row row;
+    struct text rest = head, line, first = {0};
+    size_t most = 0, first_numbers = 0;
+    char separator;
+    for (size_t i = 0; i <= MAX_TITLE_LINES && next_row(&rest, &line, &separator, &row); i++) {
+        struct layout tried = {.separator = separator, .title_lines = i};
+        const char *doubled;
+        const size_t numbers = count_numbers(&row),
+                     named = match_header(&row, wishes, &tried, &doubled);
+        /* A row of data may have a key called "time", and a header a column called "2024". */
+        tried.has_header =
+            named > 2 * numbers && (named > 1 || i == 0 || row.count > 1 || !first_numbers);
+        if (i == 0)
+            first_numbers = numbers;
+        if (i == 0 || (tried.has_header && named > most)) {
+            most = tried.has_header ? named : 0;
+            first = whole_line(head, line);
+            *layout = tried;
+        } else if (i == 1 && !first_numbers && numbers) {
+            layout->has_header = true;
+        }
+    }
+    return first;
+}
+
+static void list_names(const struct row *row, const struct layout *unless_in, char *list,
+                       size_t room)
+{
+    size_t length = 0;
+    list[0] = '\0';
+    for (size_t i = 0; i < row->count && length < room; i++)
+        if (row->cells[i].length && !(unless_in && has_role(unless_in, i)))
+            length += (size_t)snprintf(list + length, room - length, "%s%s", length ? ", " : "",
+                                       text_excerpt(row->cells[i]).text);
+}
+
+static bool check_roles(const struct row *row, const struct wish *wishes,
+                        const struct layout *layout, struct error *err)
+{
+    char names[400];
+    list_names(row, NULL, names, sizeof names);
+    for (size_t role = 0; role < ROLE_COUNT; role++) {
+        if (wishes[role].column == BY_NAME && layout->column[role] == NO_COLUMN)
+            return fail(err, "--columns asks for the column '%s', and the first row has: %s",
+                        text_excerpt(wishes[role].name).text, names);
+        if (layout->column[role] >= (int32_t)row->count)
+            return fail(err, "%s should be in column %d, and the first row has only %zu",
+                        role_names[role], layout->column[role] + 1, row->count);
+    }
+    return layout->column[ROLE_KEY] != NO_COLUMN ||
+           fail(err,
+                "no column is called 'key'; the first row has: %s. Say which holds the key, as in "
+                "--columns key=NAME or key=NUMBER, or give the --format",
+                names);
+}
+
+bool layout_find(struct text head, const char *columns, const char *headerless,
+                 struct layout *layout, struct error *err)
+{
+    struct wish wishes[ROLE_COUNT];
+    *layout = (struct layout){0};
+    if (!parse_wishes(columns, wishes, err))
+        return false;
+    const struct text first = find_first_row(head, wishes, layout);
+    if (!first.bytes)
+        return fail(err, "the file is empty");
+    layout->first_row_at = (size_t)(first.bytes - head.bytes);
+    if (!columns && layout->column[ROLE_KEY] == NO_COLUMN && headerless &&
+        !parse_wishes(headerless, wishes, err))
+        return false;
+
+    struct row row, nameless = {0};
+    const char *doubled = NULL;
+    split_sample(first, layout->separator, &row);
+    layout->width = row.count;
+    layout->has_header |= wants_names(wishes);
+    match_header(layout->has_header ? &row : &nameless, wishes, layout, &doubled);
+    if (!check_roles(&row, wishes, layout, err))
+        return false;
+    if (doubled)
+        return fail(err, "two columns could be the %s; choose one by number, as in --columns %s=2",
+                    doubled, doubled);
+    if (!layout->has_header)
+        return true;
+    while (layout->width > 1 && !row.cells[layout->width - 1].length &&
+           !has_role(layout, layout->width - 1))
+        layout->width--;
+    list_names(&row, layout, layout->ignored, sizeof layout->ignored);
+    layout->time_is_elapsed = layout->column[ROLE_TIME] != NO_COLUMN &&
+                              text_is(row.cells[layout->column[ROLE_TIME]], "elapsed");
+    return true;
+}

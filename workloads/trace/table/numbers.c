@@ -1,0 +1,186 @@
+#include "workloads/trace/table/numbers.h"
+
+#include "core/request.h"
+#include "core/units.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { MAX_NUMBER_BYTES = 48, GROUP_DIGITS = 3 };
+
+#define FIRST_UNIX_S 631152000.0 /* 1990 */
+#define LAST_UNIX_S 4294967295.0
+#define MAX_FILE_NS (INT64_MAX - NS_PER_S)
+
+/* A cell as a C string, with a point as its decimal mark and room for a unit. */
+struct spelling {
+    char text[MAX_NUMBER_BYTES + sizeof "ms"];
+    char mark;
+    bool may_be_grouped; /* "1,500" or "1.500" */
+};
+
+static bool spell(struct text cell, struct spelling *spelling)
+{
+    *spelling = (struct spelling){0};
+    if (cell.length > MAX_NUMBER_BYTES || memchr(cell.bytes, '\0', cell.length))
+        return false;
+    cell = text_trim(cell);
+    const size_t sign = cell.length > 1 && cell.bytes[0] == '+';
+    memcpy(spelling->text, cell.bytes + sign, cell.length - sign);
+    char *mark = strpbrk(spelling->text, ".,");
+    if (mark) {
+        spelling->mark = *mark;
+        spelling->may_be_grouped = mark > spelling->text && mark - spelling->text <= GROUP_DIGITS &&
+                                   spelling->text[0] != '0' && strlen(mark + 1) == GROUP_DIGITS &&
+                                   strspn(mark + 1, "0123456789") == GROUP_DIGITS;
+        *mark = '.';
+    }
+    return true;
+}
+
+static bool fail_grouped(const char *what, struct text cell, struct error *err)
+{
+    return fail(err,
+                "%s '%s' could have a decimal mark or a thousands separator; save the file "
+                "without thousands separators",
+                what, text_excerpt(cell).text);
+}
+
+/* A file has one decimal mark, so the other would be separating thousands. */
+static bool check_mark(struct notation *notation, const struct spelling *spelling, const char *what,
+                       struct text cell, struct error *err)
+{
+    if (!spelling->mark || spelling->mark == notation->decimal_mark)
+        return true;
+    if (spelling->may_be_grouped &&
+        (notation->decimal_mark || spelling->mark == notation->separator))
+        return fail_grouped(what, cell, err);
+    if (!notation->decimal_mark)
+        notation->decimal_mark = spelling->mark;
+    return true;
+}
+
+bool parse_any_whole(struct notation *notation, const char *what, struct text cell, uint64_t max,
+                     uint64_t *number, struct error *err)
+{
+    struct spelling spelling;
+    double real;
+    if (!spell(cell, &spelling) || !parse_real(spelling.text, &real))
+        return fail(err, "%s '%s' is not a whole number from 0 up", what, text_excerpt(cell).text);
+    if (spelling.may_be_grouped && spelling.mark != notation->decimal_mark)
+        return fail_grouped(what, cell, err);
+    if (real > (double)max)
+        return fail(err, "%s '%s' is above the limit of %" PRIu64, what, text_excerpt(cell).text,
+                    max);
+    *number = (uint64_t)real;
+    return (double)*number == real ||
+           fail(err, "%s '%s' is not a whole number", what, text_excerpt(cell).text);
+}
+
+/* Digits with perhaps a fraction. Gives the length up to the fraction, and that part's value. */
+static bool read_plain(const struct notation *notation, struct text cell, uint32_t unit_digits,
+                       size_t *prefix, int64_t *whole_ns, int64_t *time_ns)
+{
+    const uint64_t stops = non_digits(load_digits(cell.bytes));
+    size_t length = stops ? (size_t)__builtin_ctzll(stops) / 8 : 8;
+    while (length < cell.length && (uint8_t)(cell.bytes[length] - '0') < 10)
+        length++;
+    length = length < cell.length ? length : cell.length;
+    *prefix = length + (length < cell.length);
+    const struct text fraction_text = {cell.bytes + *prefix, cell.length - *prefix};
+    uint64_t whole, fraction = 0;
+    if (!read_digits((struct text){cell.bytes, length}, &whole) ||
+        __builtin_mul_overflow(whole, powers_of_ten[unit_digits], whole_ns) ||
+        *whole_ns > MAX_FILE_NS || fraction_text.length > unit_digits ||
+        (length < cell.length &&
+         (cell.bytes[length] != notation->decimal_mark || !read_digits(fraction_text, &fraction))))
+        return false;
+    *time_ns = *whole_ns + (int64_t)(fraction * powers_of_ten[unit_digits - fraction_text.length]);
+    return true;
+}
+
+/* A number in the column's unit, or with a unit of its own. */
+static bool read_spelling(struct spelling *spelling, const struct time_unit *unit, int64_t *time_ns)
+{
+    double real;
+    if (parse_real(spelling->text, &real)) {
+        const char *suffix = time_unit_at(3 - unit->digits / 3)->name;
+        memcpy(spelling->text + strlen(spelling->text), suffix, strlen(suffix) + 1);
+    }
+    return parse_time(spelling->text, time_ns);
+}
+
+/* A first time too large to be seconds is Unix time in the one unit that makes it a recent date. */
+static bool guess_unit(struct notation *notation, double first, struct text cell, struct error *err)
+{
+    notation->time_unit_guessed = first > LAST_UNIX_S;
+    for (size_t i = 0; i < 4; i++) {
+        notation->time_unit = time_unit_at(i);
+        const double unix_s = first / (double)powers_of_ten[9 - notation->time_unit->digits];
+        if (unix_s <= LAST_UNIX_S && (i == 0 || unix_s >= FIRST_UNIX_S))
+            return true;
+    }
+    return fail(err, "the unit of time '%s' cannot be told; give --time-unit s, ms, us or ns",
+                text_excerpt(cell).text);
+}
+
+static void remember_time(struct notation *notation, struct text cell, size_t prefix,
+                          int64_t whole_ns)
+{
+    if (prefix > sizeof notation->last.words)
+        return;
+    for (size_t i = 0; i < 2; i++) {
+        const size_t bytes = prefix > 8 * i ? prefix - 8 * i : 0;
+        notation->last.masks[i] = bytes < 8 ? (UINT64_C(1) << 8 * bytes) - 1 : UINT64_MAX;
+        notation->last.words[i] = load_le64(cell.bytes + 8 * i) & notation->last.masks[i];
+    }
+    notation->last.length = prefix;
+    notation->last.max_fraction_digits = prefix < cell.length ? notation->time_unit->digits : 0;
+    notation->last.time_ns = whole_ns;
+}
+
+bool parse_any_time(struct notation *notation, struct text cell, int64_t *time_ns,
+                    struct error *err)
+{
+    size_t prefix;
+    int64_t whole_ns;
+    if (notation->time_unit &&
+        read_plain(notation, cell, notation->time_unit->digits, &prefix, &whole_ns, time_ns)) {
+        remember_time(notation, cell, prefix, whole_ns);
+        return true;
+    }
+    if (!cell.length)
+        return fail(err, "the time is empty");
+    struct spelling spelling;
+    double real = 0;
+    if (!spell(cell, &spelling) ||
+        (!parse_real(spelling.text, &real) && !parse_time(spelling.text, time_ns)))
+        return parse_date(text_trim(cell), &notation->date_order, time_ns, err);
+    if (!check_mark(notation, &spelling, "time", cell, err) ||
+        (!notation->time_unit && !guess_unit(notation, real, cell, err)))
+        return false;
+    return read_spelling(&spelling, notation->time_unit, time_ns) ||
+           fail(err, "time '%s' is too large in the unit '%s'; see --time-unit",
+                text_excerpt(cell).text, notation->time_unit->name);
+}
+
+bool parse_ttl(struct notation *notation, struct text cell, int64_t *ttl_ms, struct error *err)
+{
+    const bool negative = cell.bytes[0] == '-';
+    const struct text amount = {cell.bytes + negative, cell.length - negative};
+    size_t prefix;
+    int64_t whole_ns, ttl_ns;
+    if (!read_plain(notation, amount, notation->ttl_unit->digits, &prefix, &whole_ns, &ttl_ns)) {
+        struct spelling spelling;
+        if (!spell(amount, &spelling) || !read_spelling(&spelling, notation->ttl_unit, &ttl_ns))
+            return fail(err, "ttl '%s' is not a number of seconds, up to 100 years",
+                        text_excerpt(cell).text);
+        if (!check_mark(notation, &spelling, "ttl", cell, err))
+            return false;
+    }
+    if (ttl_ns > MAX_TIME_NS)
+        return fail(err, "ttl '%s' is above the limit of 100 years", text_excerpt(cell).text);
+    *ttl_ms = ttl_ns < NS_PER_MS ? ttl_ns > 0 : (ttl_ns + NS_PER_MS / 2) / NS_PER_MS;
+    *ttl_ms = negative ? -*ttl_ms : *ttl_ms;
+    return true;
+}

@@ -1,0 +1,66 @@
+/* The numbers in a table's cells. The inline functions take the usual spellings, and pass the rest
+ * on. Cells lie in a stream's window. */
+#ifndef WORKLOADS_TRACE_TABLE_NUMBERS_H
+#define WORKLOADS_TRACE_TABLE_NUMBERS_H
+
+#include "workloads/trace/digits.h"
+#include "workloads/trace/table/dates.h"
+#include "workloads/trace/table/layout.h"
+
+/* What the file has shown of its habits so far. */
+struct notation {
+    char separator;
+    char decimal_mark; /* 0 until a fraction is seen */
+    enum date_order date_order;
+    const struct time_unit *time_unit; /* NULL until the first time is seen */
+    const struct time_unit *ttl_unit;
+    bool time_unit_guessed;
+    /* Most times start as the one before did: its characters up to the fraction, and their value.
+     */
+    struct {
+        uint64_t words[2];
+        uint64_t masks[2];
+        size_t length;
+        size_t max_fraction_digits;
+        int64_t time_ns;
+    } last;
+};
+
+bool parse_any_whole(struct notation *notation, const char *what, struct text cell, uint64_t max,
+                     uint64_t *number, struct error *err);
+bool parse_any_time(struct notation *notation, struct text cell, int64_t *time_ns,
+                    struct error *err);
+/* May be negative. Rounds to the nearest millisecond, and never to zero. */
+bool parse_ttl(struct notation *notation, struct text cell, int64_t *ttl_ms, struct error *err);
+
+static inline bool parse_whole(struct notation *notation, const char *what, struct text cell,
+                               uint64_t max, uint64_t *number, struct error *err)
+{
+    if (cell.length - 1 < 8 && read_few_digits(cell.bytes, cell.length, number) && *number <= max)
+        return true;
+    uint64_t unusual; /* lets the caller's number stay in a register */
+    if (!parse_any_whole(notation, what, cell, max, &unusual, err))
+        return false;
+    *number = unusual;
+    return true;
+}
+
+static inline bool recall_time(const struct notation *notation, struct text cell, int64_t *time_ns)
+{
+    const size_t digits = cell.length - notation->last.length;
+    uint64_t fraction = 0;
+    if (digits > notation->last.max_fraction_digits ||
+        (load_le64(cell.bytes) & notation->last.masks[0]) != notation->last.words[0] ||
+        (load_le64(cell.bytes + 8) & notation->last.masks[1]) != notation->last.words[1] ||
+        (digits &&
+         !read_digits((struct text){cell.bytes + notation->last.length, digits}, &fraction)))
+        return false;
+    *time_ns = notation->last.time_ns +
+               (int64_t)(fraction * powers_of_ten[notation->last.max_fraction_digits - digits]);
+    return true;
+}
+
+/* A notation that recalls no time. */
+#define NOTATION_NEW ((struct notation){.last.words = {1}})
+
+#endif

@@ -1,0 +1,133 @@
+#include "workloads/trace/table/splitter.h"
+
+#include "workloads/key.h"
+
+#include <string.h>
+
+struct cursor {
+    const char *at;
+    const char *end;
+    char separator;
+    char newline;
+};
+
+enum cell_shape { CELL_PLAIN, CELL_QUOTED, CELL_UNCLOSED, CELL_TEXT_AFTER_QUOTE };
+
+static bool at_cell_end(const struct cursor *cursor)
+{
+    return cursor->at == cursor->end || *cursor->at == cursor->separator ||
+           *cursor->at == cursor->newline;
+}
+
+static void skip_blanks(struct cursor *cursor)
+{
+    while (!at_cell_end(cursor) &&
+           (*cursor->at == ' ' || *cursor->at == '\t' || *cursor->at == '\r'))
+        cursor->at++;
+}
+
+/* Leaves the cursor at what ends the cell. A quoted cell still has its inner quotes doubled. */
+static enum cell_shape scan_cell(struct cursor *cursor, struct text *cell)
+{
+    skip_blanks(cursor);
+    const char *start = cursor->at;
+    if (start == cursor->end || *start != '"') {
+        while (!at_cell_end(cursor))
+            cursor->at++;
+        *cell = text_trim((struct text){start, (size_t)(cursor->at - start)});
+        return CELL_PLAIN;
+    }
+    *cell = (struct text){start + 1, 0};
+    do {
+        const char *quote = memchr(cursor->at + 1, '"', (size_t)(cursor->end - cursor->at - 1));
+        cursor->at = quote ? quote + 1 : cursor->end;
+        if (!quote)
+            return CELL_UNCLOSED;
+        cell->length = (size_t)(quote - cell->bytes);
+    } while (cursor->at < cursor->end && *cursor->at == '"');
+    skip_blanks(cursor);
+    return at_cell_end(cursor) ? CELL_QUOTED : CELL_TEXT_AFTER_QUOTE;
+}
+
+/* Stops at the row's end, at a faulty cell or at MAX_CELLS. Returns the last cell's shape. */
+static enum cell_shape scan_row(struct cursor *cursor, struct row *row, bool *quoted)
+{
+    for (row->count = 0;; cursor->at++) {
+        const enum cell_shape shape = scan_cell(cursor, &row->cells[row->count]);
+        quoted[row->count++] = shape == CELL_QUOTED;
+        if (cursor->at == cursor->end || *cursor->at != cursor->separator ||
+            row->count == MAX_CELLS)
+            return shape;
+    }
+}
+
+static void decode_quotes(struct stream *stream, struct text *cell)
+{
+    char *bytes = stream->at + (cell->bytes - stream->at);
+    size_t length = 0;
+    for (size_t i = 0; i < cell->length; i += bytes[length++] == '"' ? 2 : 1) {
+        stream->line += bytes[i] == stream->newline;
+        bytes[length] = bytes[i];
+    }
+    cell->length = length;
+}
+
+bool split_any_row(struct stream *stream, char separator, struct row *row, struct error *err)
+{
+    struct cursor cursor;
+    enum cell_shape shape;
+    bool quoted[MAX_CELLS];
+    for (;;) {
+        cursor = (struct cursor){stream->at, stream->end, separator, stream->newline};
+        shape = scan_row(&cursor, row, quoted);
+        const size_t seen = stream_available(stream);
+        if (cursor.at < cursor.end || stream->ended || seen > MAX_LINE_BYTES)
+            break;
+        if (!stream_fill(stream, seen < MAX_LINE_BYTES / 2 ? 2 * seen + 1 : MAX_LINE_BYTES + 1,
+                         err))
+            return false;
+    }
+    if (stream->at == stream->end) {
+        row->count = 0;
+        return true;
+    }
+    stream->line++;
+    if (shape == CELL_UNCLOSED)
+        return fail(err, "the quote that opens column %zu is not closed", row->count);
+    if (shape == CELL_TEXT_AFTER_QUOTE)
+        return fail(err, "column %zu has text after its closing quote", row->count);
+    if (cursor.at - stream->at > MAX_LINE_BYTES)
+        return fail(err, "the line is longer than the limit of 1 MiB");
+    if (cursor.at < cursor.end && *cursor.at == separator)
+        return fail(err, "the row has more than the limit of %d columns", MAX_CELLS);
+    for (size_t i = 0; i < row->count; i++)
+        if (quoted[i])
+            decode_quotes(stream, &row->cells[i]);
+    stream->at += cursor.at - stream->at + (cursor.at < cursor.end);
+    return true;
+}
+
+void split_sample(struct text line, char separator, struct row *row)
+{
+    struct cursor cursor = {line.bytes, line.bytes + line.length, separator, '\n'};
+    bool quoted[MAX_CELLS];
+    scan_row(&cursor, row, quoted);
+}
+
+bool row_is_empty(const struct row *row)
+{
+    for (size_t i = 0; i < row->count; i++)
+        if (row->cells[i].length)
+            return false;
+    return true;
+}
+
+uint64_t row_digest(const struct row *row)
+{
+    uint64_t digest = 0;
+    for (size_t i = 0; i < row->count; i++) {
+        const struct text cell = text_without_bom(row->cells[i]);
+        digest = mix64(digest + key_from_name(cell.bytes, cell.length));
+    }
+    return digest;
+}
