@@ -24,16 +24,15 @@ static int64_t first_sample_from(const struct calendar *calendar, int64_t time_n
     return doublings * HALF + (seconds >> doublings) + 1;
 }
 
-static void add(struct amount *total, struct amount amount)
+bool calendar_has_widened(const struct calendar *calendar)
 {
-    total->keys += amount.keys;
-    total->bytes += amount.bytes;
+    return calendar->step_ns <= 0 && calendar->taken >= AUTO_POINTS && calendar->taken % HALF == 0;
 }
 
 void calendar_advance(struct calendar *calendar)
 {
     if (++calendar->taken < calendar->capacity)
-        add(&calendar->stale, calendar->slots[calendar->taken]);
+        amount_add(&calendar->stale, calendar->slots[calendar->taken]);
 }
 
 void calendar_book(struct calendar *calendar, struct allocator *allocator, int64_t stale_from_ns,
@@ -41,13 +40,13 @@ void calendar_book(struct calendar *calendar, struct allocator *allocator, int64
 {
     const int64_t sample = first_sample_from(calendar, stale_from_ns);
     if (sample <= calendar->taken) {
-        add(&calendar->stale, amount);
+        amount_add(&calendar->stale, amount);
     } else if (sample <= MOST_SAMPLES) {
         if (sample >= calendar->capacity) {
             calendar->capacity = sample + sample / 2 + 1;
             calendar->slots = allocate_more(allocator, calendar->slots, (size_t)calendar->capacity,
                                             sizeof *calendar->slots);
         }
-        add(&calendar->slots[sample], amount);
+        amount_add(&calendar->slots[sample], amount);
     }
 }

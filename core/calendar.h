@@ -10,6 +10,7 @@
 
 #include "core/allocator.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { AUTO_POINTS = 2000, MOST_SAMPLES = 500000 };
@@ -18,6 +19,12 @@ struct amount {
     int64_t keys;
     int64_t bytes;
 };
+
+static inline void amount_add(struct amount *total, struct amount amount)
+{
+    total->keys += amount.keys;
+    total->bytes += amount.bytes;
+}
 
 struct calendar {
     int64_t step_ns; /* not above 0: widen as needed */
@@ -30,6 +37,8 @@ struct calendar {
 int64_t calendar_next_ns(const struct calendar *calendar);
 /* Takes the next sample; `stale` is then its figure. */
 void calendar_advance(struct calendar *calendar);
+/* Whether the step has just doubled. */
+bool calendar_has_widened(const struct calendar *calendar);
 /* Negative amounts strike a booking out. */
 void calendar_book(struct calendar *calendar, struct allocator *allocator, int64_t stale_from_ns,
                    struct amount amount);

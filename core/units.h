@@ -9,6 +9,16 @@
 #define NS_PER_MS INT64_C(1000000)
 #define NS_PER_S INT64_C(1000000000)
 
+static inline int64_t least_of(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t most_of(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
 /* Each takes the whole text or returns false. None takes a sign. */
 bool parse_real(const char *text, double *value);    /* 0.9, 1e-3 */
 bool parse_count(const char *text, int64_t *count);  /* 1500, 1e6, 20k, 1.5M, 1B, 1_000 */

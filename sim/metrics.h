@@ -50,7 +50,7 @@ enum metric_place { IN_SUMMARY = 0, IN_SERIES = 1, IN_GROUPS = 2, IN_ALL = 3 };
     X(expires, COUNT, NEITHER, ALL, "keys with a TTL", "stored keys that have a deadline") \
     X(dataset_bytes, BYTES, NEITHER, GROUPS, "bytes in keys", "memory of the keys, without bucket arrays and baseline") \
     X(used_memory, BYTES, LOW, SERIES, "used memory", "as INFO reports it") \
-    X(used_memory_peak, BYTES, LOW, SUMMARY, "peak memory", "the most in use, commands' arguments included") \
+    X(used_memory_peak, BYTES, LOW, SUMMARY, "peak memory", "the most in use") \
     X(maxmemory, BYTES, NEITHER, SERIES, "maxmemory", "the limit in force; 0 is none") \
     X(stale_keys, COUNT, LOW, ALL, "stale keys", "keys past their deadline and still stored") \
     X(stale_bytes, BYTES, LOW, ALL, "stale memory", "the memory of those keys") \

@@ -1,0 +1,31 @@
+/* --sample-rate: a hashed share of the keys is simulated, with all of their requests, in that share
+ * of the memory above the baseline.
+ *
+ * Whether the few hottest keys fall in the sample swings its hits far more than its misses. So the
+ * reads are counted in full here, and hits are reported as those less the scaled misses. */
+#ifndef SIM_ENGINE_KEY_SAMPLE_H
+#define SIM_ENGINE_KEY_SAMPLE_H
+
+#include "core/allocator.h"
+#include "core/request.h"
+#include "core/settings.h"
+
+struct key_sample {
+    uint64_t salt, below;
+    bool used[MAX_DATABASES];
+    uint64_t (*reads)[MAX_CLASSES]; /* by database; NULL when every key is simulated */
+};
+
+void key_sample_start(struct key_sample *sample, const struct settings *settings,
+                      struct allocator *allocator);
+void key_sample_reset_reads(struct key_sample *sample);
+/* Copies the requests that belong to the sample, and returns their number. */
+size_t key_sample_filter(struct key_sample *sample, const struct request *requests, size_t count,
+                         struct request *kept);
+
+/* The settings of the smaller server. */
+struct settings key_sample_settings(const struct settings *full);
+/* Its used_memory at full scale. */
+double key_sample_full_bytes(const struct settings *full, int64_t used_bytes);
+
+#endif

@@ -1,0 +1,289 @@
+/* From what a keyspace has counted to the metrics. */
+#include "sim/engine/state.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The keys of one class in one database, as they stand. */
+struct holding {
+    struct amount all, stale;
+    int64_t with_deadline;
+    double stale_key_s, stale_byte_s;
+};
+
+struct census {
+    const struct simulation *simulation;
+    struct amount replica_stale;
+    struct holding holdings[MAX_DATABASES][MAX_CLASSES];
+};
+
+/* One part of the keyspace: a database, a class, or all of it. */
+struct part {
+    struct tally tally;
+    struct holding holding;
+    uint64_t full_reads; /* under --sample-rate */
+};
+
+static double seconds(int64_t time_ns)
+{
+    return (double)time_ns / 1e9;
+}
+
+static double ratio(double part, double whole)
+{
+    return whole > 0 ? part / whole : NAN;
+}
+
+static double scaled(const struct simulation *simulation, uint64_t count)
+{
+    return round((double)count / simulation->settings.sample_rate);
+}
+
+static double counted_s(const struct simulation *simulation)
+{
+    const struct keyspace *keyspace = simulation->master.keyspace;
+    return seconds(keyspace->now_ns - keyspace->stats.since_ns);
+}
+
+static void add_tally(struct tally *total, const struct tally *tally)
+{
+    total->hits += tally->hits;
+    total->misses += tally->misses;
+    total->created += tally->created;
+    total->rejected += tally->rejected;
+    for (size_t i = 0; i < DEPARTURE_COUNT; i++)
+        total->departed[i] += tally->departed[i];
+    for (size_t i = 0; i < MISS_CAUSE_COUNT; i++)
+        total->misses_by_cause[i] += tally->misses_by_cause[i];
+    total->stale_key_s += tally->stale_key_s;
+    total->stale_byte_s += tally->stale_byte_s;
+    if (total->expiry_lag && tally->expiry_lag)
+        histogram_merge(total->expiry_lag, tally->expiry_lag);
+}
+
+static void add_holding(struct holding *total, const struct holding *holding)
+{
+    amount_add(&total->all, holding->all);
+    amount_add(&total->stale, holding->stale);
+    total->with_deadline += holding->with_deadline;
+    total->stale_key_s += holding->stale_key_s;
+    total->stale_byte_s += holding->stale_byte_s;
+}
+
+static void gather(const struct simulation *simulation, const struct census *census, int db,
+                   int class_id, struct part *part)
+{
+    const struct keyspace *keyspace = simulation->master.keyspace;
+    const int first_class = class_id == EVERY ? 0 : class_id;
+    const int last_class = class_id == EVERY ? MAX_CLASSES - 1 : class_id;
+    for (int d = db == EVERY ? 0 : db; d <= (db == EVERY ? MAX_DATABASES - 1 : db); d++) {
+        const struct tally *tallies = keyspace->databases[d].tallies;
+        const bool sampled = simulation->sample.reads && simulation->sample.used[d];
+        for (int c = first_class; (tallies || sampled) && c <= last_class; c++) {
+            if (tallies)
+                add_tally(&part->tally, &tallies[c]);
+            if (census)
+                add_holding(&part->holding, &census->holdings[d][c]);
+            if (sampled)
+                part->full_reads += simulation->sample.reads[d][c];
+        }
+    }
+}
+
+#define PUT(name, value) (values[METRIC_##name] = (value))
+#define GOT(name) values[METRIC_##name]
+#define COUNT(name, count) PUT(name, scaled(simulation, (uint64_t)(count)))
+
+static void measure_reads(const struct simulation *simulation, const struct part *part,
+                          double values[METRIC_COUNT])
+{
+    const struct tally *tally = &part->tally;
+    const double reads =
+        (double)(simulation->sample.reads ? part->full_reads : tally->hits + tally->misses);
+    PUT(keyspace_misses, fmin(reads, scaled(simulation, tally->misses)));
+    PUT(keyspace_hits, reads - GOT(keyspace_misses));
+    PUT(hit_ratio, ratio(GOT(keyspace_hits), reads));
+    PUT(miss_ratio, ratio(GOT(keyspace_misses), reads));
+    if (!simulation->settings.miss_causes)
+        return;
+    COUNT(misses_first_use, tally->misses_by_cause[MISS_FIRST_USE]);
+    COUNT(misses_expired, tally->misses_by_cause[MISS_EXPIRED]);
+    COUNT(misses_evicted, tally->misses_by_cause[MISS_EVICTED]);
+    COUNT(misses_deleted, tally->misses_by_cause[MISS_DELETED]);
+    COUNT(misses_refused, tally->misses_by_cause[MISS_REFUSED]);
+}
+
+static void measure_part(const struct simulation *simulation, const struct part *part,
+                         double values[METRIC_COUNT])
+{
+    const struct tally *tally = &part->tally;
+    for (size_t i = 0; i < METRIC_COUNT; i++)
+        values[i] = NAN;
+    measure_reads(simulation, part, values);
+    COUNT(created_keys, tally->created);
+    COUNT(deleted_keys, tally->departed[DELETED]);
+    COUNT(evicted_live, tally->departed[EVICTED_LIVE]);
+    COUNT(evicted_stale, tally->departed[EVICTED_STALE]);
+    PUT(evicted_keys, GOT(evicted_live) + GOT(evicted_stale));
+    COUNT(expired_lazy, tally->departed[EXPIRED_LAZY]);
+    COUNT(expired_slow, tally->departed[EXPIRED_SLOW]);
+    COUNT(expired_fast, tally->departed[EXPIRED_FAST]);
+    COUNT(expired_timer, tally->departed[EXPIRED_TIMER]);
+    PUT(expired_keys,
+        GOT(expired_lazy) + GOT(expired_slow) + GOT(expired_fast) + GOT(expired_timer));
+    COUNT(rejected_writes, tally->rejected);
+    COUNT(keys, part->holding.all.keys);
+    COUNT(expires, part->holding.with_deadline);
+    COUNT(dataset_bytes, part->holding.all.bytes);
+    COUNT(stale_keys, part->holding.stale.keys);
+    COUNT(stale_bytes, part->holding.stale.bytes);
+}
+
+static void measure_staleness(const struct simulation *simulation, const struct part *part,
+                              double values[METRIC_COUNT])
+{
+    const struct histogram *lag = part->tally.expiry_lag;
+    const double per_s = fmax(counted_s(simulation), 1e-9) * simulation->settings.sample_rate;
+    PUT(mean_stale_keys, fmax(0, part->tally.stale_key_s + part->holding.stale_key_s) / per_s);
+    PUT(mean_stale_bytes, fmax(0, part->tally.stale_byte_s + part->holding.stale_byte_s) / per_s);
+    PUT(expiry_lag_p50, histogram_quantile(lag, 0.5));
+    PUT(expiry_lag_p90, histogram_quantile(lag, 0.9));
+    PUT(expiry_lag_p99, histogram_quantile(lag, 0.99));
+    PUT(expiry_lag_max, histogram_quantile(lag, 1));
+}
+
+static void measure_server(const struct simulation *simulation, int64_t time_ns,
+                           double values[METRIC_COUNT])
+{
+    const struct keyspace *keyspace = simulation->master.keyspace;
+    const struct stall_time *stalls = keyspace->stats.stalls;
+    PUT(time, seconds(time_ns));
+    PUT(requests, (double)simulation->requests);
+    PUT(used_memory, key_sample_full_bytes(&simulation->settings, keyspace->space.used_bytes));
+    PUT(maxmemory, (double)simulation->settings.maxmemory_bytes);
+    PUT(expired_stale_perc, keyspace->cycle.stale_estimate * 100);
+    COUNT(expired_time_cap_reached_count, keyspace->stats.cycles_timed_out);
+    PUT(expire_cycle_seconds, seconds(stalls[STALL_SLOW].total_ns + stalls[STALL_FAST].total_ns +
+                                      stalls[STALL_TIMERS].total_ns) /
+                                  simulation->settings.sample_rate);
+    PUT(propagated_dels, GOT(expired_keys) + GOT(evicted_keys));
+}
+
+static void measure_replica(const struct simulation *simulation, struct amount stale,
+                            double values[METRIC_COUNT])
+{
+    const struct keyspace *replica = simulation->replica.loop.keyspace;
+    if (simulation->settings.replica) {
+        COUNT(replica_reads, simulation->replica.reads);
+        COUNT(replica_stale_reads, simulation->replica.stale_reads);
+    }
+    if (!replica)
+        return;
+    COUNT(replica_keys, replica->key_count);
+    COUNT(replica_stale_keys, stale.keys);
+    PUT(replica_used_memory,
+        key_sample_full_bytes(&simulation->settings, replica->space.used_bytes));
+}
+
+static void measure_stalls(const struct simulation *simulation, double values[METRIC_COUNT])
+{
+    const struct stall_time *stalls = simulation->master.keyspace->stats.stalls;
+    const double whole_s = counted_s(simulation) * simulation->settings.sample_rate;
+    COUNT(slow_cycles, stalls[STALL_SLOW].count);
+    COUNT(fast_cycles, stalls[STALL_FAST].count);
+    PUT(slow_time_share, ratio(seconds(stalls[STALL_SLOW].total_ns), whole_s));
+    PUT(fast_time_share, ratio(seconds(stalls[STALL_FAST].total_ns), whole_s));
+    PUT(eviction_time_share, ratio(seconds(stalls[STALL_EVICTION].total_ns), whole_s));
+    PUT(longest_slow_cycle, seconds(stalls[STALL_SLOW].longest_ns));
+    PUT(longest_fast_cycle, seconds(stalls[STALL_FAST].longest_ns));
+    PUT(longest_eviction_round, seconds(stalls[STALL_EVICTION].longest_ns));
+    for (size_t i = 0; i < STALL_COUNT; i++)
+        PUT(longest_stall, fmax(GOT(longest_stall), seconds(stalls[i].longest_ns)));
+}
+
+static void measure_whole_run(const struct simulation *simulation, double values[METRIC_COUNT])
+{
+    const struct keyspace *keyspace = simulation->master.keyspace;
+    const struct stats *stats = &keyspace->stats;
+    const int64_t over_since_ns = keyspace->eviction.over_since_ns;
+    COUNT(peak_misses_per_second, most_of((int64_t)simulation->peak_misses,
+                                          (int64_t)(stats->misses - simulation->misses_before_second)));
+    PUT(evicted_age_p50, histogram_quantile(&stats->evicted_age, 0.5));
+    PUT(evicted_age_p99, histogram_quantile(&stats->evicted_age, 0.99));
+    PUT(evicted_idle_p01, histogram_quantile(&stats->evicted_idle, 0.01));
+    PUT(evicted_idle_p50, histogram_quantile(&stats->evicted_idle, 0.5));
+    PUT(first_refusal_time, stats->first_refusal_ns < 0 ? NAN : seconds(stats->first_refusal_ns));
+    PUT(used_memory_peak, key_sample_full_bytes(&simulation->settings, stats->peak_bytes));
+    PUT(time_over_limit,
+        seconds(stats->over_limit_ns + (over_since_ns < 0 ? 0 : keyspace->now_ns - over_since_ns)));
+    COUNT(rdb_saved_keys, stats->saved_keys);
+    COUNT(rdb_last_load_keys_expired, stats->dropped_on_load);
+}
+
+void measure_sample(struct simulation *simulation, int64_t time_ns, double values[METRIC_COUNT])
+{
+    const struct keyspace *keyspace = simulation->master.keyspace;
+    const struct keyspace *replica = simulation->replica.loop.keyspace;
+    struct part part = {.holding = {.all = {keyspace->key_count, keyspace->dataset_bytes},
+                                    .stale = keyspace->calendar.stale,
+                                    .with_deadline = keyspace->deadline_count}};
+    gather(simulation, NULL, EVERY, EVERY, &part);
+    measure_part(simulation, &part, values);
+    measure_server(simulation, time_ns, values);
+    measure_replica(simulation, replica ? replica->calendar.stale : (struct amount){0}, values);
+}
+
+static void count_key(const struct keyspace *keyspace, entry_id id, struct holding *holding)
+{
+    const struct amount key = {1, key_bytes_used(keyspace, id)};
+    amount_add(&holding->all, key);
+    holding->with_deadline += key_deadline_ms(keyspace, id) != NO_DEADLINE;
+    if (!key_is_stale(keyspace, id))
+        return;
+    struct tally so_far = {0};
+    key_add_stale_time(keyspace, id, keyspace->now_ns, 1, &so_far);
+    amount_add(&holding->stale, key);
+    holding->stale_key_s += so_far.stale_key_s;
+    holding->stale_byte_s += so_far.stale_byte_s;
+}
+
+struct census *census_take(struct simulation *simulation, struct error *err)
+{
+    struct keyspace *keyspace = simulation->master.keyspace;
+    const struct keyspace *replica = simulation->replica.loop.keyspace;
+    if (RAN_OUT_OF_MEMORY(simulation)) {
+        out_of_memory(err);
+        return NULL;
+    }
+    history_settle(&keyspace->history);
+    struct census *census = calloc(1, sizeof *census);
+    if (!census)
+        allocator_give_up(&simulation->allocator);
+    census->simulation = simulation;
+    for (entry_id id = 0; (id = arena_next(&keyspace->space.arena, id));) {
+        const struct entry *entry = key_entry(keyspace, id);
+        count_key(keyspace, id, &census->holdings[entry->db][entry->class_id]);
+    }
+    for (entry_id id = 0; replica && (id = arena_next(&replica->space.arena, id));)
+        census->replica_stale.keys += key_is_stale(replica, id);
+    return census;
+}
+
+void census_read(const struct census *census, int db, int class_id, double values[METRIC_COUNT])
+{
+    const struct simulation *simulation = census->simulation;
+    struct histogram lag = {0};
+    struct part part = {.tally.expiry_lag = &lag};
+    gather(simulation, census, db, class_id, &part);
+    measure_part(simulation, &part, values);
+    measure_staleness(simulation, &part, values);
+    measure_server(simulation, simulation->time_ns, values);
+    measure_replica(simulation, census->replica_stale, values);
+    measure_stalls(simulation, values);
+    measure_whole_run(simulation, values);
+}
+
+void census_destroy(struct census *census)
+{
+    free(census);
+}

@@ -1,0 +1,62 @@
+/* One run: a server, perhaps a replica, timed events and a series, on one virtual clock.
+ *
+ * At equal times the order is: the end of the warm-up, timed events, requests, the event loop's
+ * timers and before-sleep, and last the sample. How requests are split into batches makes no
+ * difference to the results. */
+#ifndef SIM_ENGINE_SIMULATION_H
+#define SIM_ENGINE_SIMULATION_H
+
+#include "core/keyspace.h"
+#include "sim/engine/event.h"
+#include "sim/engine/series.h"
+
+struct simulation_plan {
+    struct settings settings; /* with maxmemory in bytes, or a share of `working_set_bytes` */
+    struct event_list events; /* must outlive the simulation */
+    int64_t working_set_bytes; /* above the baseline */
+    const struct policy *policy; /* optional: stands in for the one in the settings */
+    struct observer observer;    /* optional */
+    bool wants_series;
+    size_t memory_limit_bytes; /* of the simulator itself; 0 is none */
+};
+
+/* An event that took place, or a table that grew. */
+struct milestone {
+    double time_s;
+    const char *kind; /* "setting", "action" or "growth" */
+    char label[96];
+};
+
+/* Refuses what simulation_create would, without starting anything. */
+bool simulation_plan_check(const struct simulation_plan *plan, struct error *err);
+struct simulation *simulation_create(const struct simulation_plan *plan, struct error *err);
+void simulation_destroy(struct simulation *simulation);
+
+/* After any of these three fails, the simulation can only be destroyed. */
+/* Requests after the `duration` setting are left out. */
+bool simulation_feed(struct simulation *simulation, const struct request *requests, size_t count,
+                     struct error *err);
+/* Does all that happens up to and at `time_ns`. Later requests must not be earlier. */
+bool simulation_advance(struct simulation *simulation, int64_t time_ns, struct error *err);
+/* Advances to the duration, if one is set, and closes the series. */
+bool simulation_finish(struct simulation *simulation, struct error *err);
+/* Whether a request has come that was after the duration. */
+bool simulation_is_over(const struct simulation *simulation);
+
+/* The settings at time 0, with nothing left to defaults or shares. */
+const struct settings *simulation_settings(const struct simulation *simulation);
+const struct keyspace *simulation_keyspace(const struct simulation *simulation);
+const struct series *simulation_series(const struct simulation *simulation);
+/* False past the end. Events come first, then growths; each kind is in time order. */
+bool simulation_milestone(const struct simulation *simulation, size_t index,
+                          struct milestone *milestone);
+
+enum { EVERY = -1 };
+
+/* The metrics as they stand, for one database or class or for EVERY one. Those that do not break
+ * down are right only for the whole. Takes one pass over the keys. NULL if memory ran out. */
+struct census *census_take(struct simulation *simulation, struct error *err);
+void census_read(const struct census *census, int db, int class_id, double values[METRIC_COUNT]);
+void census_destroy(struct census *census);
+
+#endif
