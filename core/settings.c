@@ -5,9 +5,6 @@
 
 #include <inttypes.h>
 
-/* On a whole minute, in January 2027. */
-#define DEFAULT_START_UNIX_NS (INT64_C(1800000000) * NS_PER_S)
-
 enum { FIXED = 0, LIVE = OPTION_LIVE, REDIS = OPTION_LIVE | OPTION_IN_REDIS };
 
 #define RANGE(least, most) least, most, NULL, NULL

@@ -4,6 +4,9 @@
 
 #include "core/option.h"
 
+/* On a whole minute, in January 2027. */
+#define DEFAULT_START_UNIX_NS (INT64_C(1800000000) * NS_PER_S)
+
 enum expiry_mode { EXPIRY_REDIS, EXPIRY_SLOW, EXPIRY_LAZY, EXPIRY_TIMER };
 enum fast_gate { FAST_GATE_TIMEOUT, FAST_GATE_STALE };
 

@@ -38,8 +38,8 @@ void action_continue_scan(struct simulation *simulation)
 
 static void flush(struct simulation *simulation, const struct event *event)
 {
-    loop_serve(&simulation->master,
-               &(struct request){.time_ns = event->time_ns, .op = OP_FLUSHALL}, 1);
+    loop_serve(&simulation->master, &(struct request){.time_ns = event->time_ns, .op = OP_FLUSHALL},
+               1);
 }
 
 static bool parse_save(const char *text, int64_t *lasts_ns)

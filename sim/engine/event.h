@@ -13,7 +13,8 @@ struct action {
     const char *name;
     const char *values; /* for help */
     const char *help;
-    const char *const *words; /* what may follow the name, if it is a choice; the first by default */
+    const char *const
+        *words; /* what may follow the name, if it is a choice; the first by default */
     bool (*parse)(const char *text, int64_t *value); /* otherwise */
     void (*take)(struct simulation *simulation, const struct event *event);
     bool needs_replica;

@@ -206,8 +206,9 @@ static void measure_whole_run(const struct simulation *simulation, double values
     const struct keyspace *keyspace = simulation->master.keyspace;
     const struct stats *stats = &keyspace->stats;
     const int64_t over_since_ns = keyspace->eviction.over_since_ns;
-    COUNT(peak_misses_per_second, most_of((int64_t)simulation->peak_misses,
-                                          (int64_t)(stats->misses - simulation->misses_before_second)));
+    COUNT(peak_misses_per_second,
+          most_of((int64_t)simulation->peak_misses,
+                  (int64_t)(stats->misses - simulation->misses_before_second)));
     PUT(evicted_age_p50, histogram_quantile(&stats->evicted_age, 0.5));
     PUT(evicted_age_p99, histogram_quantile(&stats->evicted_age, 0.99));
     PUT(evicted_idle_p01, histogram_quantile(&stats->evicted_idle, 0.01));

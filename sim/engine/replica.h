@@ -6,7 +6,7 @@
 #include "sim/engine/loop.h"
 
 struct replica {
-    struct loop loop;     /* without a keyspace when there is no replica */
+    struct loop loop; /* without a keyspace when there is no replica */
     struct loop *master;
     struct request *sent; /* those from `first` to `end` are on their way */
     size_t first, end, capacity;

@@ -202,8 +202,9 @@ static bool pass_marks(struct simulation *simulation, int64_t time_ns, struct er
         simulation->misses_before_second = misses;
         simulation->second_end_ns = (time_ns / NS_PER_S + 1) * NS_PER_S;
     }
-    simulation->next_mark_ns = least_of(least_of(next_change_ns(simulation), simulation->second_end_ns),
-                                        next_sample_ns(simulation) + 1);
+    simulation->next_mark_ns =
+        least_of(least_of(next_change_ns(simulation), simulation->second_end_ns),
+                 next_sample_ns(simulation) + 1);
     return true;
 }
 
@@ -221,7 +222,8 @@ static void serve_sample(struct simulation *simulation, const struct request *re
     struct request kept[SAMPLED_AT_ONCE];
     for (size_t done = 0; done < count; done += SAMPLED_AT_ONCE) {
         const size_t part = count - done < SAMPLED_AT_ONCE ? count - done : SAMPLED_AT_ONCE;
-        serve(simulation, kept, key_sample_filter(&simulation->sample, requests + done, part, kept));
+        serve(simulation, kept,
+              key_sample_filter(&simulation->sample, requests + done, part, kept));
     }
 }
 

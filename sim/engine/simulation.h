@@ -11,9 +11,9 @@
 #include "sim/engine/series.h"
 
 struct simulation_plan {
-    struct settings settings; /* with maxmemory in bytes, or a share of `working_set_bytes` */
-    struct event_list events; /* must outlive the simulation */
-    int64_t working_set_bytes; /* above the baseline */
+    struct settings settings;    /* with maxmemory in bytes, or a share of `working_set_bytes` */
+    struct event_list events;    /* must outlive the simulation */
+    int64_t working_set_bytes;   /* above the baseline */
     const struct policy *policy; /* optional: stands in for the one in the settings */
     struct observer observer;    /* optional */
     bool wants_series;

@@ -38,7 +38,7 @@ struct synthetic {
 static bool refill(struct lane *lane)
 {
     lane->next = 0;
-    lane->count = stream_fill(&lane->stream, lane->requests, lane->numbers, LANE_LENGTH);
+    lane->count = stream_generate(&lane->stream, lane->requests, lane->numbers, LANE_LENGTH);
     return lane->count > 0;
 }
 
@@ -108,9 +108,10 @@ static bool synthetic_read(struct source *source, struct batch *batch, struct er
     struct synthetic *self = (struct synthetic *)source;
     const uint64_t left = self->limit - self->made;
     const size_t wanted = left < BATCH_LENGTH ? left : BATCH_LENGTH;
-    batch->count = self->workload.class_count == 1
-                       ? stream_fill(&self->lanes[0].stream, batch->requests, self->numbers, wanted)
-                       : merge(self, batch->requests, wanted);
+    batch->count =
+        self->workload.class_count == 1
+            ? stream_generate(&self->lanes[0].stream, batch->requests, self->numbers, wanted)
+            : merge(self, batch->requests, wanted);
     self->made += batch->count;
     if (self->key_names)
         spell_names(self, batch);

@@ -241,7 +241,8 @@ static void fill_commands(struct stream *stream, struct request *requests, size_
             draw_ttl(stream, &requests[i]);
 }
 
-size_t stream_fill(struct stream *stream, struct request *requests, uint64_t *numbers, size_t count)
+size_t stream_generate(struct stream *stream, struct request *requests, uint64_t *numbers,
+                       size_t count)
 {
     const uint64_t keys = (uint64_t)stream->spec->keys;
     if (stream->spec->popularity == KEYS_SCAN && count > keys - stream->made)

@@ -25,8 +25,8 @@ struct stream {
 void stream_init(struct stream *stream, const struct key_class *spec, uint8_t class_id,
                  uint64_t seed);
 /* Makes up to `count` requests and the numbers of their keys; fewer only at the class's end. */
-size_t stream_fill(struct stream *stream, struct request *requests, uint64_t *numbers,
-                   size_t count);
+size_t stream_generate(struct stream *stream, struct request *requests, uint64_t *numbers,
+                       size_t count);
 /* Writes the `key_bytes` of a key's name. */
 void stream_spell(const struct stream *stream, uint64_t number, size_t key_bytes, char *name);
 

@@ -1,0 +1,25 @@
+#include "sim/cli/output.h"
+
+static enum outcome plot(const struct arguments *arguments, struct error *err)
+{
+    struct results *results = results_load(argument_at(arguments, NULL, 0), err);
+    if (!results)
+        return FAILED;
+    const bool done = output_check(arguments, err) && output_results(arguments, results, true, err);
+    results_destroy(results);
+    return outcome_of(done);
+}
+
+const struct command plot_command = {
+    .name = "plot",
+    .summary = "draw charts and a report from saved results",
+    .usage = "FILE [--out DIR] [--metric NAME]",
+    .description = "Shows saved results again. With --out it writes the report, each chart as SVG, "
+                   "PNG and PDF, and each chart's gnuplot script and data for editing.",
+    .examples = "evictsim plot results.json --out slides\n"
+                "evictsim plot results.json --metric mean_stale_bytes",
+    .takes = TAKES_OUTPUT | TAKES_METRIC,
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = plot,
+};

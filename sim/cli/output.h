@@ -1,0 +1,26 @@
+/* Where results go: --json, --out and standard output. */
+#ifndef SIM_CLI_OUTPUT_H
+#define SIM_CLI_OUTPUT_H
+
+#include "sim/cli/arguments.h"
+#include "sim/report/report.h"
+
+/* Finds a wrong metric or a place that cannot be written to, before any work is done. */
+bool output_check(const struct arguments *arguments, struct error *err);
+/* Refuses a path that names one of the command's own input files. */
+bool output_spares_inputs(const struct arguments *arguments, const char *path, struct error *err);
+/* The name of the --metric as results spell it, or NULL. */
+const char *output_metric(const struct arguments *arguments);
+/* Whether anything but the table is asked for. */
+bool output_wants_series(const struct arguments *arguments);
+/* Whether standard output is free for a table: it is not with `--json -`. */
+bool output_wants_table(const struct arguments *arguments);
+
+/* Files come before the table, so that a closed pipe loses none of them. */
+bool output_write_files(const struct arguments *arguments, const struct results *results,
+                        bool for_slides, struct error *err);
+/* The files, then the table. */
+bool output_results(const struct arguments *arguments, const struct results *results,
+                    bool for_slides, struct error *err);
+
+#endif

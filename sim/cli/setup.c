@@ -1,0 +1,170 @@
+#include "sim/cli/setup.h"
+
+#include "core/server.h"
+#include "sim/report/text.h"
+#include "workloads/config/config.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+void setup_note(struct setup *setup, const char *format, ...)
+{
+    struct phrase note;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(note.text, sizeof note.text, format, args);
+    va_end(args);
+    cJSON_AddItemToArray(setup->notes, cJSON_CreateString(note.text));
+}
+
+/* The settings that one source gave, each as it last wrote it. */
+struct taken {
+    struct setup *setup;
+    struct short_text values[CONFIG_ROW_COUNT];
+};
+
+static bool take(struct taken *taken, const char *name, const char *value, struct error *err)
+{
+    size_t index;
+    if (!name_find("setting", name, config_name_at, NULL, &index, err) ||
+        !option_parse(config_row_at(index), &taken->setup->config, value, err))
+        return false;
+    taken->setup->is_given[index] = true;
+    snprintf(taken->values[index].text, sizeof taken->values[index].text, "%s", value);
+    return true;
+}
+
+static void note_taken(const struct taken *taken, const struct arguments *arguments,
+                       const char *source)
+{
+    struct phrase list = {""};
+    for (size_t i = 0; i < SETTING_COUNT; i++)
+        if (taken->values[i].text[0])
+            phrase_add(&list, "%s%s %s%s", list.text[0] ? ", " : "", setting_rows[i].name,
+                       taken->values[i].text,
+                       argument(arguments, setting_rows[i].name) ? " (overridden)" : "");
+    setup_note(taken->setup, "Taken from %s: %s.", source,
+               list.text[0] ? list.text : "nothing, as it has no setting that matters here");
+}
+
+static bool take_server(struct taken *taken, const char *version, struct error *err)
+{
+    size_t index;
+    const struct server *nearest = server_nearest(version);
+    if (server_find(version, &index, err) || !nearest)
+        return take(taken, "server", version, err);
+    setup_note(taken->setup, "%s is not modelled; %s is the nearest that is.", version,
+               nearest->name);
+    return take(taken, "server", nearest->name, err);
+}
+
+static bool take_directive(void *context, const char *name, const char *value, struct error *err)
+{
+    if (strcmp(name, "slave-ignore-maxmemory") == 0)
+        name = setting_rows[SETTING_replica_ignores_maxmemory].name;
+    const struct option_row *row = setting_find(name);
+    if (row == &setting_rows[SETTING_server])
+        return take_server(context, value, err);
+    const bool matters =
+        row && (row->traits & OPTION_IN_REDIS || row == &setting_rows[SETTING_base_bytes]);
+    return !matters || take(context, name, value, err);
+}
+
+/* What is wrong in a file is no fault of the command line. */
+static bool blame_file(struct error *err)
+{
+    return err->usage = false;
+}
+
+static bool read_configs(struct setup *setup, const struct arguments *arguments, struct error *err)
+{
+    const char *path;
+    for (size_t i = 0; (path = argument_at(arguments, "config", i)); i++) {
+        struct taken taken = {.setup = setup};
+        if (!config_read(path, take_directive, &taken, NULL, err))
+            return blame_file(err);
+        note_taken(&taken, arguments, path);
+    }
+    return true;
+}
+
+static bool read_workload_settings(struct setup *setup, const struct arguments *arguments,
+                                   struct error *err)
+{
+    const struct input_spec spec = config_input(&setup->config);
+    struct source *source = synthetic_open(&spec, err);
+    if (!source)
+        return false;
+    const struct source_info *info = &source->info;
+    struct taken taken = {.setup = setup};
+    bool sound = true;
+    for (size_t i = 0; sound && i < info->setting_count; i++)
+        sound = take(&taken, info->settings[i].name, info->settings[i].value, err);
+    for (size_t i = 0; sound && i < info->event_count; i++)
+        sound = event_list_add(&setup->events, info->events[i], err);
+    if (!sound)
+        error_prefix(err, "%s: ", spec.workload);
+    else if (info->setting_count)
+        note_taken(&taken, arguments, "the workload");
+    source->close(source);
+    return sound || blame_file(err);
+}
+
+static bool read_flags(struct setup *setup, const struct arguments *arguments, struct error *err)
+{
+    struct taken taken = {.setup = setup};
+    for (const struct argument *item = arguments->items; item < arguments->items + arguments->count;
+         item++)
+        if (item->flag.row && !take(&taken, item->flag.name, item->value, err))
+            return false;
+    return true;
+}
+
+static bool read_input(struct input_spec *input, const struct arguments *arguments,
+                       struct error *err)
+{
+    const struct {
+        const char *name, **field;
+    } of_traces[] = {{"format", &input->format},
+                     {"columns", &input->columns},
+                     {"replay", &input->replay},
+                     {"time-unit", &input->time_unit},
+                     {"date-order", &input->date_order}};
+    input->trace = argument(arguments, "trace");
+    input->workload = argument(arguments, "workload");
+    input->classes = argument(arguments, "classes");
+    if (input->trace && input->workload)
+        return fail_usage(err, "give --trace or --workload, not both");
+    if (argument_at(arguments, "trace", 1) || argument_at(arguments, "workload", 1))
+        return fail_usage(err, "give one input; several traces can be joined through --trace -");
+    for (size_t i = 0; i < COUNT_OF(of_traces); i++)
+        if ((*of_traces[i].field = argument(arguments, of_traces[i].name)) && !input->trace)
+            return fail_usage(err, "--%s is for a trace, and there is no --trace",
+                              of_traces[i].name);
+    if (!input->trace && !input->workload)
+        input->workload = "mixed";
+    return true;
+}
+
+bool setup_read(struct setup *setup, const struct arguments *arguments, struct error *err)
+{
+    *setup = (struct setup){.config = config_default(), .notes = cJSON_CreateArray()};
+    const unsigned takes = arguments->command->takes;
+    /* Flags go first too, since a workload cannot be opened without its parameters. */
+    if (!read_flags(setup, arguments, err) ||
+        (takes & TAKES_INPUT && !read_input(&setup->config.input, arguments, err)) ||
+        (setup->config.input.workload && !read_workload_settings(setup, arguments, err)) ||
+        !read_configs(setup, arguments, err) || !read_flags(setup, arguments, err))
+        return false;
+    const char *event;
+    for (size_t i = 0; (event = argument_at(arguments, "at", i)); i++)
+        if (!event_list_add(&setup->events, event, err))
+            return false;
+    return true;
+}
+
+void setup_clear(struct setup *setup)
+{
+    event_list_clear(&setup->events);
+    cJSON_Delete(setup->notes);
+}

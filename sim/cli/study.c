@@ -1,0 +1,136 @@
+#include "sim/cli/study.h"
+
+#include "sim/cli/output.h"
+#include "sim/cli/warnings.h"
+#include "sim/run/machine.h"
+#include "sim/run/record.h"
+
+#include <stdlib.h>
+
+enum { MOST_THREADS = 1024, MOST_REPEATS = 10000 };
+
+bool study_open(struct study *study, const struct arguments *arguments, struct error *err)
+{
+    *study = (struct study){.arguments = arguments,
+                            .grid.repeats = 1,
+                            .runner_options = {.threads = machine_cores(),
+                                               .show_progress = progress_show,
+                                               .progress_context = &study->progress},
+                            .progress = progress_start(),
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .described_by = SIZE_MAX};
+    return setup_read(&study->setup, arguments, err) &&
+           argument_count(arguments, "repeats", 1, MOST_REPEATS, &study->grid.repeats, err) &&
+           argument_count(arguments, "threads", 1, MOST_THREADS, &study->runner_options.threads,
+                          err) &&
+           output_check(arguments, err) &&
+           (study->results = results_create(arguments->command->name, err));
+}
+
+bool study_start(struct study *study, struct error *err)
+{
+    study->runner_options.base = study->grid.base = study->setup.config;
+    study->runner_options.events = study->setup.events;
+    return (study->runner = runner_create(&study->runner_options, err));
+}
+
+bool study_record(void *context, size_t index, const struct finished_run *run, struct error *err)
+{
+    struct study *study = context;
+    pthread_mutex_lock(&study->lock);
+    /* The first slot's, so that it does not depend on which thread is quickest. */
+    if (index < study->described_by) {
+        study->described_by = index;
+        study_put(study, "input", record_input(&run->source->info));
+    }
+    pthread_mutex_unlock(&study->lock);
+    return record_run(study->results, index, run, err);
+}
+
+static bool grid_job(void *context, size_t index, struct config *config)
+{
+    *config = grid_config(&((const struct study *)context)->grid, index);
+    return true;
+}
+
+bool study_run_grid(struct study *study, struct error *err)
+{
+    const struct jobs jobs = {grid_size(&study->grid), output_wants_series(study->arguments),
+                              grid_job, study_record, study};
+    return study_start(study, err) && runner_run(study->runner, &jobs, err);
+}
+
+void study_put(struct study *study, const char *name, cJSON *value)
+{
+    cJSON *head = results_head(study->results);
+    if (cJSON_HasObjectItem(head, name))
+        cJSON_ReplaceItemInObject(head, name, value);
+    else
+        cJSON_AddItemToObject(head, name, value);
+}
+
+static void fill_head(struct study *study)
+{
+    cJSON *head = results_head(study->results);
+    char *command_line = arguments_to_reproduce(study->arguments);
+    study_put(study, "version", cJSON_CreateString(EVICTSIM_VERSION));
+    study_put(study, "reproduce", cJSON_CreateString(command_line));
+    free(command_line);
+    if (!cJSON_HasObjectItem(head, "axes")) {
+        cJSON *axes = cJSON_AddArrayToObject(head, "axes");
+        for (size_t i = 0; i < study->grid.axis_count; i++)
+            cJSON_AddItemToArray(axes, cJSON_CreateString(study->grid.axes[i].row->name));
+    }
+    if (output_metric(study->arguments))
+        study_put(study, "metric", cJSON_CreateString(output_metric(study->arguments)));
+    if (!cJSON_HasObjectItem(head, "complete"))
+        study_put(study, "complete", cJSON_CreateTrue());
+    study_put(study, "notes", cJSON_Duplicate(study->setup.notes, true));
+}
+
+bool study_publish(struct study *study, struct error *err)
+{
+    progress_erase(&study->progress);
+    fill_head(study);
+    /* The table says which settings were taken; without one, they are still worth saying. */
+    const cJSON *note;
+    if (!output_wants_table(study->arguments) && argument(study->arguments, "config"))
+        cJSON_ArrayForEach(note, study->setup.notes) terminal_say("%s", note->valuestring);
+    return output_results(study->arguments, study->results, false, err) &&
+           warn_about(study->results, err);
+}
+
+void study_close(struct study *study)
+{
+    progress_erase(&study->progress);
+    runner_destroy(study->runner);
+    if (study->results)
+        results_destroy(study->results);
+    grid_clear(&study->grid);
+    setup_clear(&study->setup);
+}
+
+static bool is_capacity(const struct option_row *row)
+{
+    return row == &setting_rows[SETTING_maxmemory_bytes] || row == &setting_rows[SETTING_max_keys];
+}
+
+void study_assume_capacity(struct study *study)
+{
+    struct setup *setup = &study->setup;
+    const struct settings *settings = &setup->config.settings;
+    for (size_t i = 0; i < study->grid.axis_count; i++)
+        if (is_capacity(study->grid.axes[i].row))
+            return;
+    for (size_t i = 0; i < setup->events.count; i++)
+        if (is_capacity(setup->events.events[i].setting))
+            return;
+    struct error unused;
+    if (!setup->config.input.trace && !setup->is_given[SETTING_maxmemory_bytes] &&
+        !settings->max_keys) {
+        settings_set(&setup->config.settings, "maxmemory", "20%", &unused);
+        setup_note(setup, "No --maxmemory was given, so it is 20%% of the working set.");
+    } else if (!settings->maxmemory_bytes && !settings->max_keys) {
+        setup_note(setup, "Without a limit nothing is evicted; try --maxmemory 20%%.");
+    }
+}

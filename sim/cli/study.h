@@ -1,0 +1,42 @@
+/* What the commands that simulate have in common: read the setup, run configurations into a set of
+ * results, and show them. */
+#ifndef SIM_CLI_STUDY_H
+#define SIM_CLI_STUDY_H
+
+#include "sim/cli/setup.h"
+#include "sim/cli/terminal.h"
+#include "sim/results/results.h"
+#include "sim/run/grid.h"
+#include "sim/run/runner.h"
+
+/* It must stay where it is. */
+struct study {
+    const struct arguments *arguments;
+    struct setup setup;
+    struct grid grid; /* for the command to add axes to; its base is set by study_start */
+    struct runner_options runner_options;
+    struct runner *runner;
+    struct results *results;
+    struct progress progress;
+    pthread_mutex_t lock; /* guards the results' head while runs are recorded */
+    size_t described_by;  /* the slot whose input the head describes */
+};
+
+/* Reads the command line and checks the outputs. Call study_close whatever it returns. */
+bool study_open(struct study *study, const struct arguments *arguments, struct error *err);
+/* Makes the runner, once the command has made its changes to the setup and the runner's options. */
+bool study_start(struct study *study, struct error *err);
+/* A take_result for struct jobs: stores a run in the study's results, under its index. */
+bool study_record(void *study, size_t index, const struct finished_run *run, struct error *err);
+/* Starts the study and runs its grid. */
+bool study_run_grid(struct study *study, struct error *err);
+/* Sets a field of the results' head, which takes the value over. */
+void study_put(struct study *study, const char *name, cJSON *value);
+/* Fills in the head from the setup and the grid, gives any warnings, and writes the outputs. */
+bool study_publish(struct study *study, struct error *err);
+void study_close(struct study *study);
+
+/* Where no capacity is given, gives a workload one at which policies differ, and says so. */
+void study_assume_capacity(struct study *study);
+
+#endif

@@ -1,0 +1,20 @@
+/* What goes to standard error: messages, and a progress bar if a person is watching. */
+#ifndef SIM_CLI_TERMINAL_H
+#define SIM_CLI_TERMINAL_H
+
+#include "core/error.h"
+
+/* One line, after the program's name. */
+void terminal_say(const char *format, ...) PRINTF_LIKE(1, 2);
+
+struct progress {
+    double began_s;
+    bool is_watched, is_drawn;
+};
+
+struct progress progress_start(void);
+/* `progress` is a struct progress. A negative share is an unknown one. */
+void progress_show(void *progress, double share);
+void progress_erase(struct progress *progress);
+
+#endif

@@ -1,0 +1,139 @@
+#include "sim/run/record.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* Counts stay whole; the rest keep more digits than they deserve, and few enough to read. */
+static struct short_text number_text(double value)
+{
+    struct short_text out = {"null"};
+    if (value == floor(value) && fabs(value) < 0x1p62)
+        snprintf(out.text, sizeof out.text, "%" PRId64, (int64_t)value);
+    else if (!isnan(value))
+        snprintf(out.text, sizeof out.text, "%.12g", value);
+    return out;
+}
+
+static cJSON *add_metrics(cJSON *object, const double values[METRIC_COUNT], enum metric_place place)
+{
+    for (size_t i = 0; i < METRIC_COUNT; i++)
+        if ((metrics[i].place & place) == place)
+            cJSON_AddRawToObject(object, metrics[i].name, number_text(values[i]).text);
+    return object;
+}
+
+static cJSON *add_object(cJSON *array)
+{
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddItemToArray(array, object);
+    return object;
+}
+
+static void add_groups(cJSON *json, const struct finished_run *run, const struct census *census)
+{
+    const struct source_info *info = &run->source->info;
+    const struct keyspace *keyspace = simulation_keyspace(run->simulation);
+    cJSON *classes = cJSON_AddArrayToObject(json, "classes");
+    cJSON *databases = cJSON_AddArrayToObject(json, "databases");
+    double values[METRIC_COUNT];
+    for (size_t i = 0; i < info->class_count; i++) {
+        cJSON *group = add_object(classes);
+        cJSON_AddStringToObject(group, "name", info->class_names[i]);
+        census_read(census, EVERY, (int)i, values);
+        add_metrics(group, values, IN_GROUPS);
+    }
+    for (uint32_t i = 0; i < keyspace->open_count; i++) {
+        cJSON *group = add_object(databases);
+        cJSON_AddNumberToObject(group, "db", keyspace->open[i]);
+        census_read(census, keyspace->open[i], EVERY, values);
+        add_metrics(group, values, IN_GROUPS);
+    }
+}
+
+static void add_events(cJSON *json, const struct simulation *simulation)
+{
+    cJSON *events = cJSON_AddArrayToObject(json, "events");
+    struct milestone milestone;
+    for (size_t i = 0; simulation_milestone(simulation, i, &milestone); i++) {
+        cJSON *event = add_object(events);
+        cJSON_AddRawToObject(event, "time", number_text(milestone.time_s).text);
+        cJSON_AddStringToObject(event, "kind", milestone.kind);
+        cJSON_AddStringToObject(event, "label", milestone.label);
+    }
+}
+
+/* As text, since a tree of its numbers would be ten times the size. NULL if memory ran out. */
+static char *series_json(const struct series *series)
+{
+    char *text = NULL;
+    size_t length;
+    FILE *out = open_memstream(&text, &length);
+    if (!out)
+        return NULL;
+    fputc('[', out);
+    for (size_t i = 0; i < series->count; i++) {
+        const double *value = series_point(series, i);
+        for (size_t m = 0; m < METRIC_COUNT; m++)
+            if (metrics[m].place & IN_SERIES)
+                fprintf(out, "%s\"%s\":%s",
+                        m   ? ","
+                        : i ? "},{"
+                            : "{",
+                        metrics[m].name, number_text(*value++).text);
+    }
+    fputs(series->count ? "}]" : "]", out);
+    const bool whole = !ferror(out);
+    if (fclose(out) == 0 && whole)
+        return text;
+    free(text);
+    return NULL;
+}
+
+bool record_run(struct results *results, size_t index, const struct finished_run *run,
+                struct error *err)
+{
+    struct census *census = census_take(run->simulation, err);
+    if (!census)
+        return false;
+    double values[METRIC_COUNT];
+    census_read(census, EVERY, EVERY, values);
+    cJSON *json = cJSON_CreateObject();
+    cJSON_AddItemToObject(json, "config", config_json(&run->config));
+    add_metrics(cJSON_AddObjectToObject(json, "summary"), values, IN_SUMMARY);
+    add_groups(json, run, census);
+    add_events(json, run->simulation);
+    census_destroy(census);
+    char *series = series_json(simulation_series(run->simulation));
+    const bool stored =
+        series ? results_put(results, index, json, series, err) : fail(err, "out of memory");
+    free(series);
+    cJSON_Delete(json);
+    return stored;
+}
+
+cJSON *record_input(const struct source_info *info)
+{
+    cJSON *input = cJSON_CreateObject();
+    const struct named_value texts[] = {{"name", info->name},
+                                        {"kind", info->format ? "trace" : "workload"},
+                                        {"format", info->format},
+                                        {"replay", info->replay},
+                                        {"description", info->description}};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (texts[i].value)
+            cJSON_AddStringToObject(input, texts[i].name, texts[i].value);
+    cJSON_AddItemToObject(input, "notes",
+                          cJSON_CreateStringArray(info->notes, (int)info->note_count));
+    return input;
+}
+
+bool run_summary(const struct finished_run *run, double values[METRIC_COUNT], struct error *err)
+{
+    struct census *census = census_take(run->simulation, err);
+    if (!census)
+        return false;
+    census_read(census, EVERY, EVERY, values);
+    census_destroy(census);
+    return true;
+}

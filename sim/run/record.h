@@ -1,0 +1,14 @@
+/* A finished run as results hold it. docs/results.md gives the format. */
+#ifndef SIM_RUN_RECORD_H
+#define SIM_RUN_RECORD_H
+
+#include "sim/results/results.h"
+#include "sim/run/replay.h"
+
+bool record_run(struct results *results, size_t index, const struct finished_run *run,
+                struct error *err);
+/* The "input" field. */
+cJSON *record_input(const struct source_info *info);
+bool run_summary(const struct finished_run *run, double values[METRIC_COUNT], struct error *err);
+
+#endif

@@ -1,0 +1,34 @@
+/* One input through one simulation, from start to finish. */
+#ifndef SIM_RUN_REPLAY_H
+#define SIM_RUN_REPLAY_H
+
+#include "sim/engine/simulation.h"
+#include "sim/run/config.h"
+#include "sim/run/shared_input.h"
+
+#include <stdatomic.h>
+
+/* For another thread to follow and to end a replay. */
+struct replay_control {
+    _Atomic double progress;
+    const atomic_bool *stop[2]; /* either, if it is there, ends the replay as a failure */
+};
+
+struct finished_run {
+    struct config config; /* as it ran: nothing is left to defaults or shares */
+    struct simulation *simulation;
+    struct source *source; /* read to its end, for its info */
+};
+
+/* `plan` gives all but the settings. On success the caller owes a finished_run_close. */
+bool replay_input(struct shared_input *input, const struct config *config,
+                  struct simulation_plan plan, struct replay_control *control,
+                  struct finished_run *run, struct error *err);
+void finished_run_close(struct finished_run *run);
+
+/* The most memory above the baseline that the input takes when nothing is evicted. */
+bool replay_working_set(struct shared_input *input, const struct config *config,
+                        size_t memory_limit_bytes, struct replay_control *control, int64_t *bytes,
+                        struct error *err);
+
+#endif

@@ -1,0 +1,294 @@
+#include "sim/run/runner.h"
+
+#include "sim/run/machine.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+enum { PROGRESS_EVERY_MS = 100, WORKER_STACK_BYTES = 1 << 21 };
+
+struct input_entry {
+    struct shared_input input;
+    struct input_entry *surveyed; /* the same parameters under the base seed */
+    pthread_mutex_t survey_lock;
+    int64_t working_set_bytes; /* -1 until measured */
+    size_t jobs_left;
+    struct input_entry *older;
+};
+
+struct runner {
+    struct runner_options options;
+    struct input_entry *inputs; /* the newest first */
+};
+
+struct ticket {
+    size_t index;
+    struct input_spec spec;
+    struct input_entry *entry;
+};
+
+/* One call of runner_run. */
+struct shift {
+    struct runner *runner;
+    const struct jobs *jobs;
+    struct ticket *tickets;
+    size_t ticket_count, memory_limit_bytes;
+    atomic_bool has_failed;
+    pthread_mutex_t lock; /* guards the rest, and each input's jobs_left */
+    pthread_cond_t worker_left;
+    size_t claimed, done, workers_at_work;
+    struct error *err;
+};
+
+struct worker {
+    pthread_t thread;
+    struct shift *shift;
+    struct replay_control control;
+};
+
+struct runner *runner_create(const struct runner_options *options, struct error *err)
+{
+    struct runner *runner = calloc(1, sizeof *runner);
+    if (runner)
+        runner->options = *options;
+    else
+        error_set(err, false, "out of memory");
+    return runner;
+}
+
+void runner_destroy(struct runner *runner)
+{
+    for (struct input_entry *entry; runner && (entry = runner->inputs); free(entry)) {
+        runner->inputs = entry->older;
+        shared_input_destroy(&entry->input);
+        pthread_mutex_destroy(&entry->survey_lock);
+    }
+    free(runner);
+}
+
+static struct input_entry *find_input(struct runner *runner, const struct input_spec *spec,
+                                      struct error *err)
+{
+    struct input_entry *entry = runner->inputs;
+    /* Within one call inputs come in order, so only a kept one can be further down. */
+    while (entry && input_compare(&entry->input.spec, spec, true) != 0 &&
+           (runner->options.keeps_inputs || input_compare(&entry->input.spec, spec, false) == 0))
+        entry = entry->older;
+    if (entry && input_compare(&entry->input.spec, spec, true) == 0)
+        return entry;
+    if (runner->inputs && input_reads_once(spec)) {
+        error_set(err, true,
+                  "a pipe can be read only once, so its parameters cannot vary; save the "
+                  "trace to a file");
+        return NULL;
+    }
+    if (!(entry = malloc(sizeof *entry))) {
+        error_set(err, false, "out of memory");
+        return NULL;
+    }
+    *entry = (struct input_entry){.working_set_bytes = -1, .older = runner->inputs};
+    shared_input_init(&entry->input, spec);
+    pthread_mutex_init(&entry->survey_lock, NULL);
+    entry->input.is_reused = runner->options.keeps_inputs;
+    return runner->inputs = entry;
+}
+
+static bool takes_share(const struct settings *settings, const struct event_list *events)
+{
+    struct settings later = *settings;
+    for (size_t i = 0; i < events->count && later.maxmemory_bytes >= 0; i++)
+        event_change_setting(&events->events[i], &later);
+    return later.maxmemory_bytes < 0;
+}
+
+static bool survey(const struct runner *runner, struct input_entry *entry, size_t limit_bytes,
+                   struct replay_control *control, int64_t *bytes, struct error *err)
+{
+    struct config config = runner->options.base;
+    config.input = entry->input.spec;
+    if (!config.input.trace)
+        config.settings.duration_ns = config.input.duration_ns;
+    pthread_mutex_lock(&entry->survey_lock);
+    const bool known = entry->working_set_bytes >= 0 ||
+                       replay_working_set(&entry->input, &config, limit_bytes, control,
+                                          &entry->working_set_bytes, err);
+    *bytes = entry->working_set_bytes;
+    pthread_mutex_unlock(&entry->survey_lock);
+    return known;
+}
+
+static bool run_job(const struct shift *shift, const struct ticket *ticket,
+                    struct replay_control *control, struct error *err)
+{
+    const struct jobs *jobs = shift->jobs;
+    struct simulation_plan plan = {.events = shift->runner->options.events,
+                                   .wants_series = jobs->wants_series,
+                                   .memory_limit_bytes = shift->memory_limit_bytes};
+    struct replay_control unseen = {.stop = {control->stop[0], control->stop[1]}};
+    struct config config;
+    struct finished_run run;
+    jobs->config_at(jobs->context, ticket->index, &config);
+    if (takes_share(&config.settings, &plan.events) &&
+        !survey(shift->runner, ticket->entry->surveyed, plan.memory_limit_bytes, &unseen,
+                &plan.working_set_bytes, err))
+        return false;
+    if (!replay_input(&ticket->entry->input, &config, plan, control, &run, err))
+        return false;
+    const bool taken = jobs->take_result(jobs->context, ticket->index, &run, err);
+    finished_run_close(&run);
+    return taken;
+}
+
+static void release_input(const struct shift *shift, struct input_entry *entry)
+{
+    if (entry && --entry->jobs_left == 0 && !shift->runner->options.keeps_inputs)
+        shared_input_rest(&entry->input);
+}
+
+static void *work(void *argument)
+{
+    struct worker *worker = argument;
+    struct shift *shift = worker->shift;
+    pthread_mutex_lock(&shift->lock);
+    while (!shift->has_failed && shift->claimed < shift->ticket_count) {
+        const struct ticket *ticket = &shift->tickets[shift->claimed++];
+        struct error err;
+        pthread_mutex_unlock(&shift->lock);
+        const bool ran = run_job(shift, ticket, &worker->control, &err);
+        pthread_mutex_lock(&shift->lock);
+        if (!ran && !atomic_exchange(&shift->has_failed, true))
+            *shift->err = err;
+        shift->done++;
+        worker->control.progress = 0;
+        release_input(shift, ticket->entry);
+        release_input(shift, ticket->entry->surveyed);
+    }
+    shift->workers_at_work--;
+    pthread_cond_signal(&shift->worker_left);
+    pthread_mutex_unlock(&shift->lock);
+    return NULL;
+}
+
+static int by_input(const void *left, const void *right)
+{
+    const struct ticket *a = left, *b = right;
+    const int order = input_compare(&a->spec, &b->spec, true);
+    return order ? order : a->index < b->index ? -1 : 1;
+}
+
+static bool assign_input(struct runner *runner, struct ticket *ticket, bool with_survey,
+                         struct error *err)
+{
+    struct input_spec base = ticket->spec;
+    base.seed = config_input(&runner->options.base).seed;
+    struct input_entry *surveyed = with_survey ? find_input(runner, &base, err) : NULL;
+    if ((with_survey && !surveyed) || !(ticket->entry = find_input(runner, &ticket->spec, err)))
+        return false;
+    ticket->entry->surveyed = surveyed;
+    ticket->entry->input.is_reused |= ticket->entry->jobs_left++ > 0 || surveyed == ticket->entry;
+    if (surveyed)
+        surveyed->jobs_left++;
+    return true;
+}
+
+static bool issue_tickets(struct shift *shift, struct error *err)
+{
+    const struct jobs *jobs = shift->jobs;
+    const struct event_list *events = &shift->runner->options.events;
+    bool with_survey = false;
+    for (size_t i = 0; i < jobs->count; i++) {
+        struct config config;
+        if (!jobs->config_at(jobs->context, i, &config))
+            continue;
+        if (!simulation_plan_check(
+                &(struct simulation_plan){.settings = config.settings, .events = *events}, err))
+            return false;
+        with_survey |= takes_share(&config.settings, events);
+        shift->tickets[shift->ticket_count++] = (struct ticket){i, config_input(&config), NULL};
+    }
+    qsort(shift->tickets, shift->ticket_count, sizeof *shift->tickets, by_input);
+    for (size_t i = 0; i < shift->ticket_count; i++)
+        if (!assign_input(shift->runner, &shift->tickets[i], with_survey, err))
+            return false;
+    return true;
+}
+
+static double share_done(const struct shift *shift, const struct worker *workers, size_t count)
+{
+    double done = (double)shift->done;
+    for (size_t i = 0; i < count; i++)
+        done += workers[i].control.progress > 0 ? workers[i].control.progress : 0;
+    return done > 0 ? done / (double)shift->ticket_count : -1;
+}
+
+static void oversee(struct shift *shift, struct worker *workers, size_t count)
+{
+    const struct runner_options *options = &shift->runner->options;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, WORKER_STACK_BYTES);
+    pthread_mutex_lock(&shift->lock);
+    size_t started = 0;
+    for (; started < count; started++, shift->workers_at_work++) {
+        workers[started] =
+            (struct worker){.shift = shift, .control.stop = {options->stop, &shift->has_failed}};
+        if (pthread_create(&workers[started].thread, &attributes, work, &workers[started]) != 0)
+            break;
+    }
+    if (count && !started)
+        shift->has_failed = !fail(shift->err, "out of memory, or of threads");
+    while (shift->workers_at_work) {
+        struct timespec until;
+        clock_gettime(CLOCK_REALTIME, &until);
+        const int64_t ahead_ns = until.tv_nsec + PROGRESS_EVERY_MS * NS_PER_MS;
+        until = (struct timespec){until.tv_sec + ahead_ns / NS_PER_S, ahead_ns % NS_PER_S};
+        if (pthread_cond_timedwait(&shift->worker_left, &shift->lock, &until) != 0 &&
+            options->show_progress)
+            options->show_progress(options->progress_context, share_done(shift, workers, started));
+    }
+    pthread_mutex_unlock(&shift->lock);
+    while (started)
+        pthread_join(workers[--started].thread, NULL);
+    pthread_attr_destroy(&attributes);
+}
+
+bool runner_run(struct runner *runner, const struct jobs *jobs, struct error *err)
+{
+    struct shift shift = {.runner = runner,
+                          .jobs = jobs,
+                          .tickets = calloc(jobs->count + 1, sizeof *shift.tickets),
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .worker_left = PTHREAD_COND_INITIALIZER,
+                          .err = err};
+    struct worker *workers = calloc(runner->options.threads, sizeof *workers);
+    const bool ready =
+        shift.tickets && workers ? issue_tickets(&shift, err) : fail(err, "out of memory");
+    if (ready && shift.ticket_count) {
+        const size_t count = runner->options.threads < shift.ticket_count ? runner->options.threads
+                                                                          : shift.ticket_count;
+        shift.memory_limit_bytes = machine_usable_bytes() / count;
+        oversee(&shift, workers, count);
+    }
+    free(workers);
+    free(shift.tickets);
+    return ready && !shift.has_failed;
+}
+
+static struct input_entry *base_input(struct runner *runner, struct error *err)
+{
+    const struct input_spec spec = config_input(&runner->options.base);
+    return find_input(runner, &spec, err);
+}
+
+bool runner_working_set(struct runner *runner, int64_t *bytes, struct error *err)
+{
+    struct replay_control control = {.stop = {runner->options.stop}};
+    struct input_entry *entry = base_input(runner, err);
+    return entry && survey(runner, entry, machine_usable_bytes(), &control, bytes, err);
+}
+
+struct source *runner_open_input(struct runner *runner, struct error *err)
+{
+    struct input_entry *entry = base_input(runner, err);
+    return entry ? shared_input_open(&entry->input, false, err) : NULL;
+}

@@ -1,0 +1,98 @@
+#include "sim/run/shared_input.h"
+
+#include "workloads/classes.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+/* 50M requests. A larger input that can be read again is decoded by each run. */
+#define MOST_SPOOLED_BYTES (UINT64_C(2) << 30)
+
+void shared_input_init(struct shared_input *input, const struct input_spec *spec)
+{
+    *input = (struct shared_input){.spec = *spec};
+    pthread_mutex_init(&input->lock, NULL);
+}
+
+void shared_input_rest(struct shared_input *input)
+{
+    spool_clear(&input->spool);
+    future_forget(&input->future);
+    input->has_tried_spool = false;
+}
+
+void shared_input_destroy(struct shared_input *input)
+{
+    shared_input_rest(input);
+    pthread_mutex_destroy(&input->lock);
+}
+
+bool input_reads_once(const struct input_spec *spec)
+{
+    struct stat status;
+    return spec->trace && (strcmp(spec->trace, "-") == 0 ||
+                           (stat(spec->trace, &status) == 0 && !S_ISREG(status.st_mode)));
+}
+
+static struct source *open_requests(const struct shared_input *input, struct error *err)
+{
+    return input->spool.is_filled ? spool_open(&input->spool, err)
+                                  : source_open_classed(&input->spec, err);
+}
+
+static bool fill_spool(struct shared_input *input, struct error *err)
+{
+    input->has_tried_spool = true;
+    struct source *source = open_requests(input, err);
+    if (!source)
+        return false;
+    const bool sound = spool_fill(&input->spool, source,
+                                  input_reads_once(&input->spec) ? 0 : MOST_SPOOLED_BYTES, err);
+    source->close(source);
+    return sound;
+}
+
+static bool learn_future(struct shared_input *input, struct error *err)
+{
+    struct source *source = open_requests(input, err);
+    if (!source)
+        return false;
+    const bool learnt = future_learn(&input->future, source, err);
+    source->close(source);
+    return learnt;
+}
+
+static bool prepare(struct shared_input *input, bool with_future, struct error *err)
+{
+    const bool spools = input->is_reused || (with_future && input_reads_once(&input->spec));
+    if (spools && !input->has_tried_spool && !fill_spool(input, err))
+        return false;
+    return !with_future || input->future.next_use || learn_future(input, err);
+}
+
+struct source *shared_input_open(struct shared_input *input, bool with_future, struct error *err)
+{
+    pthread_mutex_lock(&input->lock);
+    input->has_failed = input->has_failed || !prepare(input, with_future, &input->failure);
+    const bool failed = input->has_failed;
+    pthread_mutex_unlock(&input->lock);
+    if (!failed)
+        return open_requests(input, err);
+    *err = input->failure;
+    return NULL;
+}
+
+int input_compare(const struct input_spec *a, const struct input_spec *b, bool with_seed)
+{
+#define FIELDS(spec) \
+    { \
+        (double)(spec)->keys, (double)(spec)->requests, (double)(spec)->value_bytes, \
+            (double)(spec)->ttl_ns, (double)(spec)->duration_ns, (spec)->skew, (spec)->rate_per_s, \
+            with_seed ? (double)(spec)->seed : 0 \
+    }
+    const double left[] = FIELDS(a), right[] = FIELDS(b);
+    for (size_t i = 0; i < COUNT_OF(left); i++)
+        if (left[i] != right[i])
+            return left[i] < right[i] ? -1 : 1;
+    return 0;
+}

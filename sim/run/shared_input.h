@@ -1,0 +1,33 @@
+/* One stream of requests, and what the runs that share it work out only once. */
+#ifndef SIM_RUN_SHARED_INPUT_H
+#define SIM_RUN_SHARED_INPUT_H
+
+#include "sim/run/future.h"
+#include "sim/run/spool.h"
+
+#include <pthread.h>
+
+struct shared_input {
+    struct input_spec spec;
+    bool is_reused; /* set before it is opened: worth decoding into a spool */
+    pthread_mutex_t lock;
+    bool has_tried_spool, has_failed;
+    struct error failure;
+    struct spool spool;
+    struct future future;
+};
+
+void shared_input_init(struct shared_input *input, const struct input_spec *spec);
+/* Gives back the spool and the future. It can be opened again. */
+void shared_input_rest(struct shared_input *input);
+void shared_input_destroy(struct shared_input *input);
+
+/* From any thread. With `with_future`, input->future is filled in. */
+struct source *shared_input_open(struct shared_input *input, bool with_future, struct error *err);
+
+/* Standard input or a pipe. */
+bool input_reads_once(const struct input_spec *spec);
+/* Orders inputs of one trace or workload by their parameters, and then perhaps by seed. */
+int input_compare(const struct input_spec *a, const struct input_spec *b, bool with_seed);
+
+#endif
