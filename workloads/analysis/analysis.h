@@ -1,0 +1,50 @@
+/* Describes an input in one pass, in memory that follows its distinct keys. */
+#ifndef WORKLOADS_ANALYSIS_ANALYSIS_H
+#define WORKLOADS_ANALYSIS_ANALYSIS_H
+
+#include "workloads/analysis/store.h"
+#include "workloads/analysis/zipf_fit.h"
+#include "workloads/source.h"
+
+/* The keys of one class, or all of them. */
+struct key_group {
+    uint64_t operations[OP_COUNT];
+    uint64_t requests; /* that name a key */
+    uint64_t reads;
+    uint64_t hits; /* in a cache without a memory limit */
+    uint64_t first_use_misses;
+    uint64_t missed_gets;
+    uint64_t refills;         /* writes that come straight after a miss of their key */
+    uint64_t closing_expires; /* EXPIREs that come straight after a write without a TTL */
+    uint64_t writes_without_ttl;
+    uint64_t one_hit_wonders;
+    struct spread ttl_ms; /* one value for each TTL that is set */
+    /* One value for each key; value_bytes is its last size, if it was ever written. */
+    struct spread uses, key_bytes, value_bytes;
+    struct zipf_fit zipf;
+};
+
+struct analysis {
+    uint64_t requests;
+    uint64_t peak_rate; /* the requests in the busiest second */
+    double duration_s;  /* from the first request to the last */
+    struct key_group all;
+    struct key_group classes[MAX_CLASSES];
+    struct store store;
+    int64_t first_ns, second;
+    uint64_t requests_this_second;
+};
+
+/* NULL with `err` set. */
+struct analysis *analysis_create(struct error *err);
+bool analysis_feed(struct analysis *analysis, const struct request *requests, size_t count,
+                   struct error *err);
+/* Completes the figures; call it once, after the last request. */
+void analysis_finish(struct analysis *analysis);
+void analysis_destroy(struct analysis *analysis);
+
+/* Lists the classes that have requests, the busiest first, and returns how many there are. */
+size_t analysis_rank_classes(const struct analysis *analysis, size_t ids[MAX_CLASSES]);
+const char *analysis_operation_name(enum operation op);
+
+#endif

@@ -1,0 +1,13 @@
+/* A workload file that behaves like the input that was analysed, and can run for any time. */
+#ifndef WORKLOADS_ANALYSIS_FIT_H
+#define WORKLOADS_ANALYSIS_FIT_H
+
+#include "workloads/analysis/analysis.h"
+
+#include <cjson/cJSON.h>
+
+/* For the caller to cJSON_Delete. NULL with `err` set. */
+cJSON *analysis_fit_workload(const struct analysis *analysis, const struct source_info *info,
+                             struct error *err);
+
+#endif
