@@ -373,6 +373,10 @@ static void run_change_members(const struct call *call)
 {
     struct keyspace *keyspace = call->keyspace;
     const struct request *request = call->request;
+    /* LMOVE and SMOVE add a member only if they have just removed one. */
+    if (has(call, REQUEST_GUARDED) && keyspace->guard_failed)
+        return;
+    keyspace->guard_failed = true;
     entry_id id = lookup_to_write(call);
     if (!id && request->op == OP_ADD && request->kind >= VALUE_HASH &&
         !has(call, REQUEST_IF_PRESENT))
@@ -394,6 +398,7 @@ static void run_change_members(const struct call *call)
                                                            : 0);
     key_end_change(keyspace, id, before);
     replicate_as_is(call);
+    keyspace->guard_failed = collection->count == count;
     if (!collection->count)
         key_remove(keyspace, id, DELETED);
 }

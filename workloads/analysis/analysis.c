@@ -2,6 +2,7 @@
 
 #include "core/units.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static const char *const operation_names[OP_COUNT] = {
@@ -54,9 +55,9 @@ static void count_read(struct key_group *group, struct seen_key *key, const stru
     const bool hit = key->held[WITH_TTLS];
     group->reads++;
     group->hits += hit;
-    group->first_use_misses += !key->written;
     group->missed_gets += !hit && request->op != OP_FETCH;
     key->just_missed = !hit;
+    key->was_read = true;
 }
 
 /* Applications give a TTL with the write, or in an EXPIRE straight after it. */
@@ -83,9 +84,9 @@ static void count_request(struct analysis *analysis, struct seen_key *key,
     group->requests++;
     group->refills += refills;
     group->closing_expires += closes;
-    key->class_id = request->class_id & (MAX_CLASSES - 1);
-    key->requests++;
-    key->uses += !refills && !closes;
+    key->class_id = request->class_id;
+    key->requests += key->requests < UINT32_MAX;
+    key->uses += !refills && !closes && key->uses < UINT32_MAX;
     key->just_missed = false;
     if (is_read(request))
         count_read(group, key, request);
@@ -139,6 +140,7 @@ bool analysis_feed(struct analysis *analysis, const struct request *requests, si
 static void count_key(struct key_group *group, const struct seen_key *key)
 {
     group->one_hit_wonders += key->requests == 1;
+    group->unwritten_requests += key->was_read && !key->written ? key->requests : 0;
     group->writes_without_ttl += key->just_written;
     spread_add(&group->uses, key->uses);
     spread_add(&group->key_bytes, key->key_bytes);
@@ -153,7 +155,7 @@ static void merge(struct key_group *all, const struct key_group *group)
     all->requests += group->requests;
     all->reads += group->reads;
     all->hits += group->hits;
-    all->first_use_misses += group->first_use_misses;
+    all->unwritten_requests += group->unwritten_requests;
     all->missed_gets += group->missed_gets;
     all->refills += group->refills;
     all->closing_expires += group->closing_expires;
@@ -193,4 +195,14 @@ size_t analysis_rank_classes(const struct analysis *analysis, size_t ids[MAX_CLA
         ids[at] = id;
     }
     return count;
+}
+
+double analysis_share(uint64_t part, uint64_t whole)
+{
+    return whole ? (double)part / (double)whole : NAN;
+}
+
+double analysis_ttl_share(const struct key_group *group)
+{
+    return analysis_share(group->ttl_ms.count, group->ttl_ms.count + group->writes_without_ttl);
 }

@@ -11,8 +11,8 @@ struct key_group {
     uint64_t operations[OP_COUNT];
     uint64_t requests; /* that name a key */
     uint64_t reads;
-    uint64_t hits; /* in a cache without a memory limit */
-    uint64_t first_use_misses;
+    uint64_t hits;               /* in a cache without a memory limit */
+    uint64_t unwritten_requests; /* for keys that are read and never written */
     uint64_t missed_gets;
     uint64_t refills;         /* writes that come straight after a miss of their key */
     uint64_t closing_expires; /* EXPIREs that come straight after a write without a TTL */
@@ -46,5 +46,9 @@ void analysis_destroy(struct analysis *analysis);
 /* Lists the classes that have requests, the busiest first, and returns how many there are. */
 size_t analysis_rank_classes(const struct analysis *analysis, size_t ids[MAX_CLASSES]);
 const char *analysis_operation_name(enum operation op);
+/* NAN where the whole is 0. */
+double analysis_share(uint64_t part, uint64_t whole);
+/* Of the times that a key's lifetime was decided, the share that gave it a TTL. */
+double analysis_ttl_share(const struct key_group *group);
 
 #endif

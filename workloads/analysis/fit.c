@@ -4,6 +4,7 @@
 
 #include "core/units.h"
 #include "workloads/classes.h"
+#include "workloads/synthetic/distribution.h"
 #include "workloads/synthetic/workload.h"
 
 #include <ctype.h>
@@ -11,7 +12,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_CHOICES = 256, DIGITS = 4 };
+enum { DIGITS = 4 };
 
 static double rounded(double value)
 {
@@ -26,7 +27,7 @@ static bool add_number(cJSON *object, const char *name, double value)
 
 struct choices {
     int count;
-    double values[MOST_CHOICES], weights[MOST_CHOICES];
+    double values[MAX_CHOICES], weights[MAX_CHOICES];
 };
 
 /* Values are held to `most` and then divided by `unit`. `zeros` adds a weight for the value 0. */
@@ -37,7 +38,7 @@ static bool add_distribution(cJSON *class, const char *name, const struct spread
     for (const struct spread_bin *bin = spread->bins; bin < spread->bins + SPREAD_BINS; bin++) {
         if (!bin->count)
             continue;
-        choices.count += choices.count < MOST_CHOICES;
+        choices.count += choices.count < MAX_CHOICES;
         choices.values[choices.count - 1] = fmin(round(spread_bin_mean(bin)), most) / unit;
         choices.weights[choices.count - 1] += (double)bin->count;
     }
@@ -90,15 +91,9 @@ static bool add_popularity(cJSON *class, const struct zipf_fit *zipf)
 }
 
 /* A workload puts a number after its prefix, which therefore cannot end in a digit. */
-static bool add_names(cJSON *class, const char *prefix, size_t id)
+static bool add_names(cJSON *class, const char *name)
 {
-    const size_t length = strlen(prefix);
-    char name[MAX_NAME_BYTES + 1];
-    if (length < sizeof name)
-        snprintf(name, sizeof name, "%s", prefix);
-    else
-        snprintf(name, sizeof name, "class %zu", id);
-    const bool is_rest = strcmp(prefix, key_prefix_text((struct key_name){0}).text) == 0;
+    const bool is_rest = strcmp(name, key_prefix_text((struct key_name){0}).text) == 0;
     return cJSON_AddStringToObject(class, "name", name) &&
            (isdigit((unsigned char)name[strlen(name) - 1]) ||
             cJSON_AddStringToObject(class, "prefix", is_rest ? "" : name));
@@ -115,9 +110,9 @@ static bool add_class(cJSON *classes, const struct analysis *analysis, size_t id
         return true;
     cJSON *class = cJSON_CreateObject();
     const double key_bytes = fmin(round(spread_mean(&group->key_bytes)), MAX_PADDED_KEY_BYTES);
-    return cJSON_AddItemToArray(classes, class) && add_names(class, name, id) &&
+    return cJSON_AddItemToArray(classes, class) && add_names(class, name) &&
            add_popularity(class, &group->zipf) &&
-           add_number(class, "rate", rounded(total / analysis->duration_s)) &&
+           add_number(class, "rate", rounded(fmin(total / analysis->duration_s, MAX_RATE_PER_S))) &&
            cJSON_AddStringToObject(class, "arrivals", "poisson") &&
            add_operations(class, weights) && add_number(class, "key_size", fmax(1, key_bytes)) &&
            add_distribution(class, "value_size", &group->value_bytes, 0, MAX_VALUE_BYTES, 1) &&

@@ -12,16 +12,17 @@
 struct seen_key {
     uint64_t id;
     int64_t deadline_ms;
-    uint64_t requests;
-    uint64_t uses; /* requests, less the refills and EXPIREs that only complete another */
+    uint32_t requests; /* both counts stop at their largest value */
+    uint32_t uses;     /* requests, less the refills and EXPIREs that only complete another */
     uint32_t value_bytes;
     uint32_t members;
     uint32_t flushes; /* how many its database had had when it was last looked at */
     uint16_t key_bytes;
     uint8_t db;
-    uint8_t class_id : 6;
-    bool used : 1;
-    bool written : 1;
+    uint8_t class_id;
+    bool used;
+    bool written;
+    bool was_read;
     bool held[VIEW_COUNT];
     bool just_missed;
     bool just_written; /* with no TTL, which an EXPIRE may yet give it */

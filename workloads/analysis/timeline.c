@@ -35,3 +35,22 @@ void timeline_accumulate(struct timeline *timeline)
     for (size_t i = 1; i < timeline->count; i++)
         add_working_set(&timeline->steps[i], &timeline->steps[i - 1]);
 }
+
+struct timeline_step timeline_peak(const struct timeline *timeline)
+{
+    struct timeline_step peak = {0};
+    for (size_t i = 0; i < timeline->count; i++)
+        for (size_t view = 0; view < VIEW_COUNT; view++) {
+            const struct timeline_step *step = &timeline->steps[i];
+            if (step->keys[view] > peak.keys[view])
+                peak.keys[view] = step->keys[view];
+            if (step->bytes[view] > peak.bytes[view])
+                peak.bytes[view] = step->bytes[view];
+        }
+    return peak;
+}
+
+double timeline_end_s(const struct timeline *timeline, size_t index)
+{
+    return (double)((uint64_t)(index + 1) << timeline->doublings) / 1000;
+}

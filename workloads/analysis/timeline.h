@@ -27,5 +27,8 @@ struct timeline {
 struct timeline_step *timeline_at(struct timeline *timeline, int64_t time_ms);
 /* Turns the changes into the working set at the end of each step. */
 void timeline_accumulate(struct timeline *timeline);
+/* After that: the most keys and the most bytes at the end of any step. */
+struct timeline_step timeline_peak(const struct timeline *timeline);
+double timeline_end_s(const struct timeline *timeline, size_t index);
 
 #endif

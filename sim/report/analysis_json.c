@@ -1,0 +1,121 @@
+#include "sim/report/analysis.h"
+
+#include "sim/results/results.h"
+
+#include <math.h>
+
+/* Adding to a NULL object fails too, so one flag covers a whole tree. NAN is written as null. */
+static void put(bool *ok, cJSON *object, const char *name, double value)
+{
+    *ok &= cJSON_AddNumberToObject(object, name, value) != NULL;
+}
+
+static void put_text(bool *ok, cJSON *object, const char *name, const char *text)
+{
+    *ok &= !text || cJSON_AddStringToObject(object, name, text);
+}
+
+static cJSON *add_element(cJSON *array)
+{
+    cJSON *element = array ? cJSON_CreateObject() : NULL;
+    cJSON_AddItemToArray(array, element);
+    return element;
+}
+
+static void put_spread(bool *ok, cJSON *parent, const char *name, const struct spread *spread,
+                       double unit)
+{
+    cJSON *object = cJSON_AddObjectToObject(parent, name);
+    put(ok, object, "count", (double)spread->count);
+    put(ok, object, "min", spread->count ? (double)spread->least / unit : NAN);
+    put(ok, object, "mean", spread_mean(spread) / unit);
+    put(ok, object, "p50", spread_quantile(spread, 0.5) / unit);
+    put(ok, object, "p90", spread_quantile(spread, 0.9) / unit);
+    put(ok, object, "p99", spread_quantile(spread, 0.99) / unit);
+    put(ok, object, "max", spread->count ? (double)spread->most / unit : NAN);
+}
+
+static void put_group(bool *ok, cJSON *object, const struct key_group *group, enum operation op_end)
+{
+    put(ok, object, "distinct_keys", (double)group->uses.count);
+    put(ok, object, "one_hit_wonders", (double)group->one_hit_wonders);
+    put(ok, object, "reads", (double)group->reads);
+    put(ok, object, "unlimited_hit_ratio", analysis_share(group->hits, group->reads));
+    put(ok, object, "ttl_share", analysis_ttl_share(group));
+    cJSON *zipf = cJSON_AddObjectToObject(object, "zipf");
+    put(ok, zipf, "skew", group->zipf.skew);
+    put(ok, zipf, "keys", group->zipf.keys);
+    put(ok, zipf, "error", group->zipf.gap);
+    cJSON *operations = cJSON_AddObjectToObject(object, "operations");
+    for (enum operation op = 0; op < op_end; op++)
+        if (group->operations[op])
+            put(ok, operations, analysis_operation_name(op), (double)group->operations[op]);
+    put_spread(ok, object, "key_size", &group->key_bytes, 1);
+    put_spread(ok, object, "value_size", &group->value_bytes, 1);
+    put_spread(ok, object, "ttl", &group->ttl_ms, 1000);
+}
+
+static void put_working_set(bool *ok, cJSON *object, const struct timeline_step *step)
+{
+    put(ok, object, "keys", (double)step->keys[WITH_TTLS]);
+    put(ok, object, "bytes", (double)step->bytes[WITH_TTLS]);
+    put(ok, object, "keys_without_ttls", (double)step->keys[WITHOUT_TTLS]);
+    put(ok, object, "bytes_without_ttls", (double)step->bytes[WITHOUT_TTLS]);
+}
+
+static void put_input(bool *ok, cJSON *input, const struct source_info *info)
+{
+    put_text(ok, input, "name", info->name);
+    put_text(ok, input, "kind", info->format ? "trace" : "workload");
+    put_text(ok, input, "format", info->format);
+    put_text(ok, input, "replay", info->replay);
+    put_text(ok, input, "description", info->description);
+    cJSON *notes = cJSON_AddArrayToObject(input, "notes");
+    for (size_t i = 0; notes && i < info->note_count; i++)
+        *ok &= cJSON_AddItemToArray(notes, cJSON_CreateString(info->notes[i]));
+}
+
+static void put_summary(bool *ok, cJSON *summary, const struct analysis *analysis)
+{
+    const double requests = (double)analysis->requests;
+    const struct timeline_step peak = timeline_peak(&analysis->store.timeline);
+    put(ok, summary, "requests", requests);
+    put(ok, summary, "duration", analysis->duration_s);
+    put(ok, summary, "rate", analysis->duration_s > 0 ? requests / analysis->duration_s : NAN);
+    put(ok, summary, "peak_rate", (double)analysis->peak_rate);
+    put_group(ok, summary, &analysis->all, OP_COUNT);
+    put_working_set(ok, cJSON_AddObjectToObject(summary, "peak_working_set"), &peak);
+}
+
+cJSON *analysis_json(const struct analysis *analysis, const struct source_info *info)
+{
+    bool ok = true;
+    cJSON *json = cJSON_CreateObject();
+    put(&ok, json, "schema", RESULTS_SCHEMA);
+    put_text(&ok, json, "command", "analyze");
+    put_text(&ok, json, "version", EVICTSIM_VERSION);
+    put_input(&ok, cJSON_AddObjectToObject(json, "input"), info);
+    put_summary(&ok, cJSON_AddObjectToObject(json, "summary"), analysis);
+
+    size_t ids[MAX_CLASSES];
+    cJSON *classes = cJSON_AddArrayToObject(json, "classes");
+    for (size_t i = 0, count = analysis_rank_classes(analysis, ids); i < count; i++) {
+        cJSON *class = add_element(classes);
+        put_text(&ok, class, "name", info->class_names[ids[i]]);
+        put(&ok, class, "requests", (double)analysis->classes[ids[i]].requests);
+        put_group(&ok, class, &analysis->classes[ids[i]], OP_FLUSHDB);
+    }
+
+    const struct timeline *timeline = &analysis->store.timeline;
+    cJSON *series = cJSON_AddArrayToObject(json, "series");
+    for (size_t i = 0; i < timeline->count; i++) {
+        cJSON *point = add_element(series);
+        put(&ok, point, "time", fmin(timeline_end_s(timeline, i), analysis->duration_s));
+        put(&ok, point, "requests", (double)timeline->steps[i].requests);
+        put_working_set(&ok, point, &timeline->steps[i]);
+    }
+    if (ok)
+        return json;
+    cJSON_Delete(json);
+    return NULL;
+}
