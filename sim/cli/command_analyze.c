@@ -1,0 +1,136 @@
+#include "sim/cli/output.h"
+#include "sim/cli/setup.h"
+#include "sim/cli/terminal.h"
+#include "sim/file.h"
+#include "sim/report/analysis.h"
+#include "workloads/analysis/fit.h"
+#include "workloads/classes.h"
+
+#include <string.h>
+
+static bool read_input(struct analysis *analysis, struct source *source, struct error *err)
+{
+    struct progress progress = progress_start();
+    struct batch batch;
+    bool sound;
+    do {
+        sound = source->read(source, &batch, err) &&
+                analysis_feed(analysis, batch.requests, batch.count, err);
+        progress_show(&progress, source->progress);
+    } while (sound && batch.count);
+    progress_erase(&progress);
+    if (sound)
+        analysis_finish(analysis);
+    return sound;
+}
+
+/* Takes `json` over. */
+static bool write_json(cJSON *json, const char *path, struct error *err)
+{
+    char *text = cJSON_Print(json);
+    cJSON_Delete(json);
+    if (!text)
+        return fail(err, "out of memory");
+    struct output_file file;
+    const bool opened = output_open(&file, path, err);
+    if (opened)
+        fprintf(file.stream, "%s\n", text);
+    cJSON_free(text);
+    return opened && output_commit(&file, err);
+}
+
+static bool write_folder(const struct analysis *analysis, const struct source_info *info,
+                         const char *folder, struct error *err)
+{
+    char path[PATH_MAX + sizeof "/analysis.json"];
+    struct error warning = {0};
+    snprintf(path, sizeof path, "%s/analysis.json", folder);
+    if (!write_json(analysis_json(analysis, info), path, err) ||
+        !analysis_write_page(analysis, info, folder, &warning, err))
+        return false;
+    if (warning.message[0])
+        terminal_say("%s", warning.message);
+    return true;
+}
+
+static bool fits_to_stdout(const struct arguments *arguments)
+{
+    return argument(arguments, "fit") && strcmp(argument(arguments, "fit"), "-") == 0;
+}
+
+static bool publish(const struct arguments *arguments, const struct analysis *analysis,
+                    const struct source_info *info, struct error *err)
+{
+    const char *json = argument(arguments, "json"), *folder = argument(arguments, "out");
+    const char *fit = argument(arguments, "fit");
+    if ((folder && !write_folder(analysis, info, folder, err)) ||
+        (json && !write_json(analysis_json(analysis, info), json, err)))
+        return false;
+    cJSON *workload = fit ? analysis_fit_workload(analysis, info, err) : NULL;
+    if (fit && (!workload || !write_json(workload, fit, err)))
+        return false;
+    if (!output_wants_table(arguments) || fits_to_stdout(arguments))
+        return true;
+    if (!analysis_print(analysis, info, stdout, err))
+        return false;
+    if (folder || fit)
+        putchar('\n');
+    if (folder)
+        text_put_wrapped("Charts: ", phrase_of("%s/report.html", folder).text, stdout);
+    if (fit)
+        text_put_wrapped("Fitted workload: ", fit, stdout);
+    return true;
+}
+
+static bool check_outputs(const struct arguments *arguments, struct error *err)
+{
+    const char *fit = argument(arguments, "fit"), *json = argument(arguments, "json");
+    if (fit && json && strcmp(fit, json) == 0)
+        return fail_usage(err, "--fit and --json cannot both write to %s", fit);
+    return output_check(arguments, err) && (!fit || output_spares_inputs(arguments, fit, err));
+}
+
+static bool analyze_input(const struct arguments *arguments, const struct config *config,
+                          struct error *err)
+{
+    struct input_spec spec = config_input(config);
+    if (!spec.classes)
+        spec.classes = "auto";
+    struct source *source = source_open_classed(&spec, err);
+    if (!source)
+        return false;
+    struct analysis *analysis = analysis_create(err);
+    const bool done = analysis && read_input(analysis, source, err) &&
+                      publish(arguments, analysis, &source->info, err);
+    analysis_destroy(analysis);
+    source->close(source);
+    return done;
+}
+
+static enum outcome analyze(const struct arguments *arguments, struct error *err)
+{
+    struct setup setup;
+    const bool done = setup_read(&setup, arguments, err) && check_outputs(arguments, err) &&
+                      analyze_input(arguments, &setup.config, err);
+    setup_clear(&setup);
+    return outcome_of(done);
+}
+
+static const struct flag flags[] = {
+    {.name = "fit", "FILE", "write a workload file that behaves like the input"},
+    {0},
+};
+
+const struct command analyze_command = {
+    .name = "analyze",
+    .summary = "describe an input, and fit a workload to it",
+    .usage = "[OPTION...]",
+    .description = "Gives the rate, operations, popularity, sizes, TTLs, working set and key "
+                   "prefixes of a trace or a workload. With --fit, a short capture becomes a "
+                   "workload that can run for a virtual day.",
+    .examples = "evictsim analyze --trace monitor.log --out analysis\n"
+                "evictsim analyze --trace monitor.log --fit fitted.json",
+    .flags = flags,
+    .takes = TAKES_INPUT | TAKES_OUTPUT,
+    .run = analyze,
+};
