@@ -4,6 +4,7 @@
 #define COMMANDS(X) \
     X(run) \
     X(compare) \
+    X(analyze) \
     X(generate) \
     X(plot) \
     X(list) \
