@@ -82,6 +82,7 @@ static void count_request(struct analysis *analysis, struct seen_key *key,
     const bool refills = key->just_missed && is_write(request);
     const bool closes = key->just_written && request->op == OP_EXPIRE;
     group->requests++;
+    group->writes += is_write(request);
     group->refills += refills;
     group->closing_expires += closes;
     key->class_id = request->class_id;
@@ -117,15 +118,11 @@ bool analysis_feed(struct analysis *analysis, const struct request *requests, si
     if (!store_prepare(store, requests, count, err))
         return false;
     for (const struct request *request = requests; request < requests + count; request++) {
-        const bool counts =
-            !(request->flags & REQUEST_SAME_KEY) && request->op != OP_REQUIRE_ABSENT;
-        if (counts) {
-            count_time(analysis, request->time_ns);
-            analysis->classes[request->class_id].operations[request->op]++;
-        }
+        count_time(analysis, request->time_ns);
+        analysis->classes[request->class_id].operations[request->op]++;
         if (request->op < OP_FLUSHDB) {
             struct seen_key *key = store_find(store, request);
-            if (counts)
+            if (!(request->flags & REQUEST_SAME_KEY) && request->op != OP_REQUIRE_ABSENT)
                 count_request(analysis, key, request);
             store_apply(store, key, request);
         } else if (request->op != OP_PING && !store_flush(store, request, err)) {
@@ -154,6 +151,7 @@ static void merge(struct key_group *all, const struct key_group *group)
         all->operations[op] += group->operations[op];
     all->requests += group->requests;
     all->reads += group->reads;
+    all->writes += group->writes;
     all->hits += group->hits;
     all->unwritten_requests += group->unwritten_requests;
     all->missed_gets += group->missed_gets;

@@ -9,8 +9,8 @@
 /* The keys of one class, or all of them. */
 struct key_group {
     uint64_t operations[OP_COUNT];
-    uint64_t requests; /* that name a key */
-    uint64_t reads;
+    uint64_t requests; /* that name a key; a command's further members do not count */
+    uint64_t reads, writes;
     uint64_t hits;               /* in a cache without a memory limit */
     uint64_t unwritten_requests; /* for keys that are read and never written */
     uint64_t missed_gets;

@@ -65,8 +65,7 @@ static void weigh_operations(const struct key_group *group, double weights[FITTE
         group->missed_gets ? fmin(1, (double)group->refills / (double)group->missed_gets) : 0;
     weights[FETCH] = (double)count[OP_FETCH] + round(gets * refilled);
     weights[GET] = gets - round(gets * refilled);
-    weights[SET] = (double)(count[OP_SET] + count[OP_INCR] + count[OP_APPEND] + count[OP_SETRANGE] +
-                            count[OP_ADD] - group->refills);
+    weights[SET] = (double)(group->writes - group->refills);
     weights[DEL] = (double)(count[OP_DEL] + count[OP_GETDEL]);
     weights[EXPIRE] = group->ttl_ms.count
                           ? (double)(count[OP_EXPIRE] + count[OP_GETEX] - group->closing_expires)
