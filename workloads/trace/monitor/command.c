@@ -7,8 +7,6 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_INTEGER_BYTES = 20 };
-
 static struct named_request *next_slot(struct translation *t)
 {
     if (t->count == t->capacity) {
@@ -89,11 +87,8 @@ bool args_equal(const struct translation *t, size_t a, size_t b)
            memcmp(t->args[a].bytes, t->args[b].bytes, t->args[a].length) == 0;
 }
 
-bool arg_integer(const struct translation *t, size_t arg, int64_t *number)
+bool text_integer(struct key_name text, int64_t *number)
 {
-    if (arg >= t->arg_count || t->args[arg].length > MAX_INTEGER_BYTES)
-        return false;
-    const struct key_name text = t->args[arg];
     const bool negative = text.bytes[0] == '-';
     if (text.length == negative || (text.bytes[negative] == '0' && text.length > 1))
         return false;
@@ -105,6 +100,11 @@ bool arg_integer(const struct translation *t, size_t arg, int64_t *number)
             return false;
     }
     return true;
+}
+
+bool arg_integer(const struct translation *t, size_t arg, int64_t *number)
+{
+    return arg < t->arg_count && text_integer(t->args[arg], number);
 }
 
 void set_value(const struct translation *t, struct request *request, size_t arg)

@@ -21,7 +21,8 @@ struct translation {
     size_t arg_count;
     int64_t start_unix_ms;
     uint8_t db;
-    bool estimated; /* the outcome depends on values or replies, which a capture lacks */
+    uint8_t highest_db; /* of any line so far */
+    bool estimated;     /* the outcome depends on values or replies, which a capture lacks */
     const char *problem;
     struct named_request *requests;
     size_t count;
@@ -67,6 +68,7 @@ void emit_store(struct translation *t, size_t target_arg, size_t first_arg, size
 bool arg_is(const struct translation *t, size_t arg, const char *word);
 bool args_equal(const struct translation *t, size_t a, size_t b);
 /* As string2ll: canonical decimals only. */
+bool text_integer(struct key_name text, int64_t *number);
 bool arg_integer(const struct translation *t, size_t arg, int64_t *number);
 /* Gives the request the argument's size, and the encoding that Redis would choose for it. */
 void set_value(const struct translation *t, struct request *request, size_t arg);

@@ -1,6 +1,8 @@
 /* Commands that work on a key of any type, and those that have no key. */
 #include "workloads/trace/monitor/command.h"
 
+enum { DEFAULT_DATABASES = 16 };
+
 /* As parseExtendedExpireArgumentsOrReply. */
 static bool parse_conditions(const struct translation *t, uint16_t *flags)
 {
@@ -76,6 +78,9 @@ static void copy(struct translation *t)
             flags = 0;
         else if (!arg_is(t, i, "DB") || !arg_database(t, ++i, &db))
             return;
+    /* Such a database most likely does not exist, and a request for it would stop the run. */
+    if (db >= DEFAULT_DATABASES && db > t->highest_db)
+        return;
     if (db != t->db)
         copy_across(t, db, flags);
     else if (!args_equal(t, 1, 2))

@@ -134,7 +134,8 @@ static bool take_arguments(struct cursor *cursor, struct monitor_line *line, str
         if (!(cursor->at = unquote(cursor->at, cursor->end, to, &length)))
             return fail(err, "the line ends inside quotes; was the capture cut short or wrapped?");
         if (line->arg_count == MAX_ARGS)
-            return fail(err, "the command is over the limit of %s arguments", format_count(MAX_ARGS).text);
+            return fail(err, "the command is over the limit of %s arguments",
+                        format_count(MAX_ARGS).text);
         if (!add_argument(line, (struct key_name){to, length}))
             return fail(err, "out of memory");
         to[length] = '\0';

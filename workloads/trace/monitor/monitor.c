@@ -47,6 +47,7 @@ static void translate(struct monitor *monitor, const struct command *command)
     t->args = monitor->line.args;
     t->arg_count = monitor->line.arg_count;
     t->db = monitor->line.db;
+    t->highest_db = t->db > t->highest_db ? t->db : t->highest_db;
     t->count = 0;
     t->estimated = command && command->traits & ESTIMATED;
     if (command && has_arity(command, t->arg_count))

@@ -216,12 +216,15 @@ static void one_bit(struct translation *t)
 /* The last bit of a field given as a type, such as u8, and an offset in bits or #fields. */
 static bool field_end(const struct translation *t, size_t arg, int64_t *bit)
 {
-    const char *type = t->args[arg].bytes, *offset = t->args[arg + 1].bytes;
-    const int64_t width = *type ? strtoll(type + 1, NULL, 10) : 0;
-    *bit = strtoll(offset + (*offset == '#'), NULL, 10);
-    if (width < 1 || width > 64 || !is_bit_offset(*bit))
+    const struct key_name type = t->args[arg], offset = t->args[arg + 1];
+    const bool in_fields = offset.bytes[0] == '#';
+    int64_t width;
+    if (!type.length || !text_integer((struct key_name){type.bytes + 1, type.length - 1}, &width) ||
+        !text_integer((struct key_name){offset.bytes + in_fields, offset.length - in_fields},
+                      bit) ||
+        width < 1 || width > 64 || !is_bit_offset(*bit))
         return false;
-    *bit = *bit * (*offset == '#' ? width : 1) + width - 1;
+    *bit = *bit * (in_fields ? width : 1) + width - 1;
     return is_bit_offset(*bit);
 }
 
@@ -241,6 +244,12 @@ static void bitfield(struct translation *t)
         emit(t, OP_GET, 1);
     else
         emit_row(t, 1)->value_bytes = (uint32_t)(last_written / 8 + 1);
+}
+
+static void bitpos(struct translation *t)
+{
+    if (arg_is(t, 2, "0") || arg_is(t, 2, "1"))
+        emit_row(t, 1);
 }
 
 static void bitop(struct translation *t)
@@ -296,7 +305,7 @@ const struct command string_commands[] = {
     {"GETBIT", 3, one_bit, .op = OP_GET},
     {"SETBIT", 4, one_bit, .op = OP_SETRANGE},
     {"BITCOUNT", -2, first_key, .op = OP_GET},
-    {"BITPOS", -3, first_key, .op = OP_GET},
+    {"BITPOS", -3, bitpos, .op = OP_GET},
     {"BITFIELD", -2, bitfield, .op = OP_SETRANGE},
     {"BITFIELD_RO", -2, first_key, .op = OP_GET},
     {"BITOP", -4, bitop, .traits = ESTIMATED},
