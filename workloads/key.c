@@ -1,12 +1,9 @@
 #include "workloads/key.h"
 
-#include <stdbool.h>
-#include <string.h>
+#include "workloads/digits.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
-
-enum { MAX_DIGITS = 20 };
 
 uint64_t key_stem(const char *bytes, size_t length)
 {
@@ -17,9 +14,13 @@ uint64_t key_from_name(const char *bytes, size_t length)
 {
     const size_t earliest = length > MAX_DIGITS ? length - MAX_DIGITS : 0;
     size_t start = length;
-    uint64_t number = 0;
-    for (uint64_t place = 1; start > earliest && (uint8_t)(bytes[start - 1] - '0') < 10;
-         place *= 10)
+    uint64_t number = 0, place = 1;
+    for (; start >= earliest + 8 && !non_digits(load_digits(bytes + start - 8));
+         place *= powers_of_ten[8]) {
+        start -= 8;
+        number += place * digits_value(load_digits(bytes + start));
+    }
+    for (; start > earliest && (uint8_t)(bytes[start - 1] - '0') < 10; place *= 10)
         number += place * (uint64_t)(bytes[--start] - '0');
     /* Leading zeros go to the stem, or "007" would be the key "7". */
     while (start + 1 < length && bytes[start] == '0')

@@ -17,7 +17,7 @@ static bool parse_run(struct text line, struct run *run)
         size_t length = 0;
         while (length < line.length && line.bytes[length] != ' ' && line.bytes[length] != '\t')
             length++;
-        if (!read_digits((struct text){line.bytes, length}, &fields[i]))
+        if (!read_digits(line.bytes, length, &fields[i]))
             return false;
         line = (struct text){line.bytes + length, line.length - length};
     }
@@ -52,7 +52,7 @@ static bool read_arc(struct trace *trace, struct error *err)
     struct batch *batch = trace->batch;
     const size_t first = batch->count;
     for (; run->left && batch->count < trace->room; run->left--)
-        batch->requests[batch->count++] = fetch_of_number(run->block++, trace->value_bytes);
+        fetch_number(&batch->requests[batch->count++], run->block++, trace->value_bytes);
     return name_numbers(trace, first, err);
 }
 

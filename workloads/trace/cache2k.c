@@ -5,18 +5,18 @@ static inline bool decode(struct trace *trace, const char *record, struct reques
                           struct error *err)
 {
     (void)err;
-    *request = fetch_of_number(__builtin_bswap32(load_le32(record)), trace->value_bytes);
+    fetch_number(request, __builtin_bswap32(load_le32(record)), trace->value_bytes);
     return true;
 }
 
 static bool read_cache2k(struct trace *trace, struct error *err)
 {
-    return read_records(trace, sizeof(uint32_t), decode, err);
+    return read_records(trace, sizeof(uint32_t), false, decode, err);
 }
 
 const struct trace_format cache2k_format = {
     .about = {"cache2k", "32-bit keys (binary)"},
     .record_bytes = sizeof(uint32_t),
-    .open = open_bare_keys,
+    .open = open_binary_keys,
     .read = read_cache2k,
 };

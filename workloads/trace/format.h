@@ -74,11 +74,16 @@ bool trace_keep_name(struct trace *trace, size_t index, struct text name, struct
 /* Adds a sentence to the source's notes. */
 void trace_note(struct trace *trace, const char *format, ...) PRINTF_LIKE(2, 3);
 
+static inline bool fail_long_key(struct text name, struct error *err)
+{
+    return fail(err, "the key has %zu bytes; the limit is %d", name.length, MAX_KEY_BYTES);
+}
+
 /* Sets the request's key and key_bytes. */
 static inline bool request_set_key(struct request *request, struct text name, struct error *err)
 {
     if (name.length > MAX_KEY_BYTES)
-        return fail(err, "the key has %zu bytes; the limit is %d", name.length, MAX_KEY_BYTES);
+        return fail_long_key(name, err);
     request->key = key_from_name(name.bytes, name.length);
     request->key_bytes = (uint16_t)name.length;
     return true;

@@ -47,17 +47,28 @@ static bool has_at(struct text text, size_t offset, const char *bytes, size_t le
     return text.length >= offset + length && memcmp(text.bytes + offset, bytes, length) == 0;
 }
 
+static bool is_control(char c)
+{
+    return (unsigned char)c < ' ' && c != '\t' && c != '\n' && c != '\r';
+}
+
 /* Keys may hold any byte, so a few control characters do not make a file binary. Random bytes have
  * 11% of them, and small numbers far more. */
 static bool looks_binary(struct text head)
 {
     const size_t length = head.length < TEXT_SAMPLE_BYTES ? head.length : TEXT_SAMPLE_BYTES;
     size_t controls = 0;
-    for (size_t i = 0; i < length; i++) {
-        const unsigned char c = (unsigned char)head.bytes[i];
-        controls += c < ' ' && c != '\t' && c != '\n' && c != '\r';
-    }
+    for (size_t i = 0; i < length; i++)
+        controls += is_control(head.bytes[i]);
     return controls * 20 > length;
+}
+
+static bool is_plain_text(struct text head)
+{
+    for (size_t i = 0; i < head.length; i++)
+        if (is_control(head.bytes[i]))
+            return false;
+    return head.length >= 64 || memchr(head.bytes, '\n', head.length);
 }
 
 static bool is_utf16(struct text head)
@@ -90,6 +101,8 @@ static bool check_given(const struct trace_format *given, struct text head, bool
     if (found)
         return fail(err, "this looks like the %s format, not %s; try --format %s",
                     found->about.name, given->about.name, found->about.name);
+    if (given->record_bytes && is_plain_text(head))
+        return fail(err, "this is a text file, and the %s format is binary", given->about.name);
     if (binary && !given->record_bytes)
         return fail(err, "this is a binary file, and the %s format is text", given->about.name);
     return true;

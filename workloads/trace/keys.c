@@ -1,5 +1,6 @@
 /* One key a line, as in the LIRS traces. Each is a fetch. */
 #include "workloads/trace/numbered.h"
+#include "workloads/trace/window_key.h"
 
 #include <string.h>
 
@@ -18,6 +19,18 @@ static bool recognises(struct text head)
     return plain * 2 > lines;
 }
 
+static inline bool add_key(struct trace *trace, struct text name, struct error *err)
+{
+    if (name.length <= 1 && (!name.length || name.bytes[0] == '*'))
+        return true;
+    if (name.length > MAX_KEY_BYTES)
+        return fail_long_key(name, err);
+    struct batch *batch = trace->batch;
+    set_fetch(&batch->requests[batch->count++], key_in_window(trace->state, name),
+              (uint16_t)name.length, trace->value_bytes);
+    return !trace->wants_names || trace_keep_name(trace, batch->count - 1, name, err);
+}
+
 static bool read_keys(struct trace *trace, struct error *err)
 {
     while (trace->batch->count < trace->room) {
@@ -28,11 +41,7 @@ static bool read_keys(struct trace *trace, struct error *err)
             trace->ended = true;
             break;
         }
-        const struct text name = text_trim(line);
-        if (!name.length || (name.length == 1 && name.bytes[0] == '*'))
-            continue;
-        struct request request = {.op = OP_FETCH, .value_bytes = trace->value_bytes};
-        if (!request_set_key(&request, name, err) || !trace_emit(trace, &request, name, err))
+        if (!add_key(trace, text_trim(line), err))
             return false;
     }
     return true;
@@ -40,6 +49,7 @@ static bool read_keys(struct trace *trace, struct error *err)
 
 const struct trace_format keys_format = {
     .about = {"keys", "one key a line"},
+    .state_bytes = sizeof(struct stem_cache),
     .recognises = recognises,
     .open = open_bare_keys,
     .read = read_keys,

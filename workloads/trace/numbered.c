@@ -1,7 +1,11 @@
 #include "workloads/trace/numbered.h"
 
+#include "workloads/trace/key_map.h"
+
 #include <inttypes.h>
 #include <stdio.h>
+
+enum { TELLING_REPEATS = 200 };
 
 /* Undoes mix64 step by step; the constants are the inverses of its own, modulo 2^64. */
 static uint64_t unmix64(uint64_t x)
@@ -52,4 +56,50 @@ bool open_bare_keys(struct trace *trace, struct error *err)
     (void)err;
     trace->lacks_times = trace->lacks_sizes = trace->only_fetches = true;
     return true;
+}
+
+/* Of the 32-bit words that came before in a file's head, how many did so an odd and an even number
+ * of words earlier, and how many of the even distances differ from the one before. */
+struct repeats {
+    size_t odd;
+    size_t even;
+    size_t irregular;
+};
+
+static bool count_repeats(struct text head, struct repeats *repeats, struct error *err)
+{
+    struct key_map seen = {.value_bytes = sizeof(uint64_t)};
+    const size_t count = head.length / sizeof(uint32_t);
+    if (!key_map_reserve(&seen, count, err))
+        return false;
+    for (size_t i = 0, last_distance = 0; i < count; i++) {
+        const uint32_t word = load_le32(head.bytes + i * sizeof word);
+        uint64_t *position = key_map_add(&seen, mix64(word));
+        const size_t distance = i + 1 - *position;
+        if (*position) {
+            repeats->odd += distance % 2;
+            repeats->even += distance % 2 == 0;
+            repeats->irregular += distance != last_distance;
+            last_distance = distance;
+        }
+        *position = i + 1;
+    }
+    key_map_destroy(&seen);
+    return true;
+}
+
+/* A 32-bit key comes back after an odd distance as often as after an even one. Half of a 64-bit key
+ * comes back only in the same half, and so after an even one. A loop is regular, and tells nothing.
+ */
+bool open_binary_keys(struct trace *trace, struct error *err)
+{
+    struct repeats repeats = {0};
+    if (!count_repeats(stream_head(&trace->stream), &repeats, err))
+        return false;
+    const bool wide = trace->format->record_bytes == sizeof(uint64_t);
+    if (repeats.irregular >= TELLING_REPEATS && wide && repeats.odd * 3 > repeats.even * 2)
+        return fail(err, "these look like 32-bit keys, not 64-bit ones; try --format cache2k");
+    if (repeats.irregular >= TELLING_REPEATS && !wide && repeats.odd == 0)
+        return fail(err, "these look like 64-bit keys, not 32-bit ones; try --format scarab");
+    return open_bare_keys(trace, err);
 }

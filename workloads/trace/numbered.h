@@ -2,18 +2,30 @@
 #ifndef WORKLOADS_TRACE_NUMBERED_H
 #define WORKLOADS_TRACE_NUMBERED_H
 
-#include "workloads/trace/digits.h"
+#include "workloads/digits.h"
 #include "workloads/trace/format.h"
 
-static inline struct request fetch_of_number(uint64_t number, uint32_t value_bytes)
+/* Stores each field but the time in place; building a request and copying it stalls the processor.
+ */
+static inline void set_fetch(struct request *request, uint64_t key, uint16_t key_bytes,
+                             uint32_t value_bytes)
 {
-    return (struct request){.key = key_from_number(0, number),
-                            .key_bytes = digit_count(number),
-                            .value_bytes = value_bytes,
-                            .op = OP_FETCH};
+    request->key = key;
+    request->ttl_ms = 0;
+    request->value_bytes = value_bytes;
+    request->next_use = 0;
+    request->key_bytes = key_bytes;
+    request->flags = 0;
+    request->op = OP_FETCH;
+    request->kind = request->db = request->class_id = 0;
 }
 
-/* The number that fetch_of_number turns into this key. */
+static inline void fetch_number(struct request *request, uint64_t number, uint32_t value_bytes)
+{
+    set_fetch(request, key_from_number(0, number), digit_count(number), value_bytes);
+}
+
+/* The number that fetch_number turns into this key. */
 uint64_t number_of_key(uint64_t key);
 
 /* With wants_names, spells the keys of the batch's requests from `first` on. */
@@ -26,9 +38,11 @@ typedef bool record_fn(struct trace *trace, const char *record, struct request *
 /* How many whole records are in the window and fit the batch; 0 sets trace->ended. */
 bool records_ready(struct trace *trace, size_t *count, struct error *err);
 
-/* A binary format's `read`. Always inlined, so that each format gets a loop of its own. */
-static inline __attribute__((always_inline)) bool
-read_records(struct trace *trace, size_t record_bytes, record_fn *decode, struct error *err)
+/* A binary format's `read`. Always inlined, so that each format gets a loop of its own. A `timed`
+ * record starts with its time, in 32 bits of seconds. */
+static inline __attribute__((always_inline)) bool read_records(struct trace *trace,
+                                                               size_t record_bytes, bool timed,
+                                                               record_fn *decode, struct error *err)
 {
     size_t count;
     if (!records_ready(trace, &count, err))
@@ -36,11 +50,21 @@ read_records(struct trace *trace, size_t record_bytes, record_fn *decode, struct
     const size_t first = trace->batch->count;
     struct request *request = &trace->batch->requests[first];
     const char *record = trace->stream.at, *end = record + count * record_bytes;
-    for (; record < end; record += record_bytes, request++)
-        if (!decode(trace, record, request, err)) {
-            trace->stream.line += (size_t)(record - trace->stream.at) / record_bytes + 1;
-            return false;
+    int64_t latest_s = -1, time_ns = 0;
+    for (; record < end; record += record_bytes, request++) {
+        if (timed && __builtin_expect(load_le32(record) != latest_s, 0)) {
+            if (!trace_time(trace, load_le32(record) * NS_PER_S, &time_ns, err))
+                break;
+            latest_s = trace->clock.latest_ns / NS_PER_S;
         }
+        if (!decode(trace, record, request, err))
+            break;
+        request->time_ns = time_ns;
+    }
+    if (record < end) {
+        trace->stream.line += (size_t)(record - trace->stream.at) / record_bytes + 1;
+        return false;
+    }
     trace->stream.at += count * record_bytes;
     trace->stream.line += count;
     trace->batch->count += count;
@@ -49,5 +73,7 @@ read_records(struct trace *trace, size_t record_bytes, record_fn *decode, struct
 
 /* The `open` of a format that holds nothing but keys. */
 bool open_bare_keys(struct trace *trace, struct error *err);
+/* The same for a binary one. Refuses keys that are plainly of the other width. */
+bool open_binary_keys(struct trace *trace, struct error *err);
 
 #endif

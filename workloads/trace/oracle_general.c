@@ -38,13 +38,14 @@ static inline bool decode(struct trace *trace, const char *record, struct reques
     if (size > MAX_VALUE_BYTES)
         return fail(err, "size %" PRIu32 " is above the limit of 512 MiB; is the --format right?",
                     size);
-    *request = fetch_of_number(load_le64(record + ORACLE_KEY_AT), size);
-    return trace_time(trace, load_le32(record) * NS_PER_S, &request->time_ns, err);
+    (void)trace;
+    fetch_number(request, load_le64(record + ORACLE_KEY_AT), size);
+    return true;
 }
 
 static bool read_oracle(struct trace *trace, struct error *err)
 {
-    return read_records(trace, ORACLE_RECORD_BYTES, decode, err);
+    return read_records(trace, ORACLE_RECORD_BYTES, true, decode, err);
 }
 
 const struct trace_format oracle_general_format = {

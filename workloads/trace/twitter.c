@@ -12,13 +12,15 @@ static bool recognises(struct text head)
     struct layout layout;
     struct error ignored;
     if (!layout_find(head, NULL, dialect.headerless, &layout, &ignored) || layout.has_header ||
-        layout.width != COLUMNS)
+        layout.width < COLUMNS)
         return false;
     struct text rest = {head.bytes + layout.first_row_at, head.length - layout.first_row_at}, line;
     struct row row;
     struct op_cell op;
     text_next_line(&rest, &line);
     split_sample(line, layout.separator, &row);
+    while (row.count > COLUMNS && !row.cells[row.count - 1].length)
+        row.count--;
     return row.count == COLUMNS &&
            op_cell_parse(row.cells[layout.column[ROLE_OP]], dialect.words, &op, &ignored);
 }

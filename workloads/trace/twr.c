@@ -32,6 +32,7 @@ static bool recognises(struct text head)
 static inline bool decode(struct trace *trace, const char *record, struct request *request,
                           struct error *err)
 {
+    (void)trace;
     const uint32_t code = op_code(record), sizes = load_le32(record + SIZES_AT);
     if (code - 1 >= LAST_OP_CODE)
         return fail(err, "operation code %u is not one of 1 to %d; is the --format right?", code,
@@ -45,12 +46,12 @@ static inline bool decode(struct trace *trace, const char *record, struct reques
                                 .flags = (uint16_t)(word->flags | (ttl_s ? REQUEST_TTL : 0)),
                                 .op = word->op,
                                 .kind = word->kind};
-    return trace_time(trace, load_le32(record) * NS_PER_S, &request->time_ns, err);
+    return true;
 }
 
 static bool read_twr(struct trace *trace, struct error *err)
 {
-    return read_records(trace, RECORD_BYTES, decode, err);
+    return read_records(trace, RECORD_BYTES, true, decode, err);
 }
 
 const struct trace_format twr_format = {

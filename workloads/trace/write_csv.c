@@ -1,4 +1,4 @@
-#include "workloads/trace/digits.h"
+#include "workloads/digits.h"
 #include "workloads/trace/table/operations.h"
 #include "workloads/trace/writers.h"
 

@@ -5,7 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_TITLE_LINES = 100, NAME_BYTES = 64, MAX_ALIASES = 10, BY_NAME = -2, AUTOMATIC = -3 };
+enum {
+    MAX_TITLE_LINES = 100,
+    MAX_TITLE_CELLS = 2,
+    NAME_BYTES = 64,
+    MAX_ALIASES = 10,
+    BY_NAME = -2,
+    AUTOMATIC = -3
+};
 
 static const char separators[] = ",;\t|";
 
@@ -241,6 +248,25 @@ static bool wants_names(const struct wish *wishes)
     return false;
 }
 
+/* Steps over titles above a table that has no header: lines of a few words and no more. */
+static struct text skip_titles(struct text head, struct text first, struct layout *layout)
+{
+    struct row row;
+    struct text rest = head, line;
+    char separator;
+    for (size_t i = 0; i <= MAX_TITLE_LINES && next_row(&rest, &line, &separator, &row); i++) {
+        size_t filled = 0;
+        for (size_t cell = 0; cell < row.count; cell++)
+            filled += row.cells[cell].length > 0;
+        if (filled > MAX_TITLE_CELLS || is_number(row.cells[0])) {
+            *layout = (struct layout){
+                .separator = separator, .title_lines = i, .has_header = !count_numbers(&row)};
+            return whole_line(head, line);
+        }
+    }
+    return first;
+}
+
 /* Finds the line near the top that names the most roles. Without one, the layout is that of the
  * first row, which is a header of unknown names if it has no number and the next row has. */
 static struct text find_first_row(struct text head, const struct wish *wishes,
@@ -251,10 +277,12 @@ static struct text find_first_row(struct text head, const struct wish *wishes,
     size_t most = 0, first_numbers = 0;
     char separator;
     for (size_t i = 0; i <= MAX_TITLE_LINES && next_row(&rest, &line, &separator, &row); i++) {
-        struct layout tried = {.separator = separator, .title_lines = i};
+        struct layout tried = {
+            .separator = separator, .title_lines = i, .column[ROLE_KEY] = NO_COLUMN};
         const char *doubled;
-        const size_t numbers = count_numbers(&row),
-                     named = match_header(&row, wishes, &tried, &doubled);
+        const size_t numbers = count_numbers(&row);
+        const size_t named =
+            row.count > 3 * numbers ? match_header(&row, wishes, &tried, &doubled) : 0;
         /* A row of data may have a key called "time", and a header a column called "2024". */
         tried.has_header =
             named > 2 * numbers && (named > 1 || i == 0 || row.count > 1 || !first_numbers);
@@ -309,13 +337,15 @@ bool layout_find(struct text head, const char *columns, const char *headerless,
     *layout = (struct layout){0};
     if (!parse_wishes(columns, wishes, err))
         return false;
-    const struct text first = find_first_row(head, wishes, layout);
+    struct text first = find_first_row(head, wishes, layout);
     if (!first.bytes)
         return fail(err, "the file is empty");
+    if (!columns && headerless && (!layout->has_header || layout->column[ROLE_KEY] == NO_COLUMN)) {
+        first = skip_titles(head, first, layout);
+        if (!parse_wishes(headerless, wishes, err))
+            return false;
+    }
     layout->first_row_at = (size_t)(first.bytes - head.bytes);
-    if (!columns && layout->column[ROLE_KEY] == NO_COLUMN && headerless &&
-        !parse_wishes(headerless, wishes, err))
-        return false;
 
     struct row row, nameless = {0};
     const char *doubled = NULL;

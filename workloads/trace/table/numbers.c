@@ -9,6 +9,8 @@
 enum { MAX_NUMBER_BYTES = 48, GROUP_DIGITS = 3 };
 
 #define FIRST_UNIX_S 631152000.0 /* 1990 */
+#define FIRST_SHEET_DAY 36526.0  /* 2000 */
+#define LAST_SHEET_DAY 54789.0   /* 2050 */
 #define LAST_UNIX_S 4294967295.0
 #define MAX_FILE_NS (INT64_MAX - NS_PER_S)
 
@@ -89,11 +91,12 @@ static bool read_plain(const struct notation *notation, struct text cell, uint32
     *prefix = length + (length < cell.length);
     const struct text fraction_text = {cell.bytes + *prefix, cell.length - *prefix};
     uint64_t whole, fraction = 0;
-    if (!read_digits((struct text){cell.bytes, length}, &whole) ||
+    if (!read_digits(cell.bytes, length, &whole) ||
         __builtin_mul_overflow(whole, powers_of_ten[unit_digits], whole_ns) ||
         *whole_ns > MAX_FILE_NS || fraction_text.length > unit_digits ||
         (length < cell.length &&
-         (cell.bytes[length] != notation->decimal_mark || !read_digits(fraction_text, &fraction))))
+         (cell.bytes[length] != notation->decimal_mark ||
+          !read_digits(fraction_text.bytes, fraction_text.length, &fraction))))
         return false;
     *time_ns = *whole_ns + (int64_t)(fraction * powers_of_ten[unit_digits - fraction_text.length]);
     return true;
@@ -114,6 +117,7 @@ static bool read_spelling(struct spelling *spelling, const struct time_unit *uni
 static bool guess_unit(struct notation *notation, double first, struct text cell, struct error *err)
 {
     notation->time_unit_guessed = first > LAST_UNIX_S;
+    notation->may_be_days = first > FIRST_SHEET_DAY && first < LAST_SHEET_DAY;
     for (size_t i = 0; i < 4; i++) {
         notation->time_unit = time_unit_at(i);
         const double unix_s = first / (double)powers_of_ten[9 - notation->time_unit->digits];
@@ -175,6 +179,10 @@ bool parse_ttl(struct notation *notation, struct text cell, int64_t *ttl_ms, str
         if (!spell(amount, &spelling) || !read_spelling(&spelling, notation->ttl_unit, &ttl_ns))
             return fail(err, "ttl '%s' is not a number of seconds, up to 100 years",
                         text_excerpt(cell).text);
+        /* Grouped times would give themselves away by their order; a grouped TTL would not. */
+        const char usual_mark = notation->separator == ';' ? ',' : '.';
+        if (spelling.may_be_grouped && !notation->decimal_mark && spelling.mark != usual_mark)
+            return fail_grouped("ttl", cell, err);
         if (!check_mark(notation, &spelling, "ttl", cell, err))
             return false;
     }

@@ -3,7 +3,7 @@
 #ifndef WORKLOADS_TRACE_TABLE_NUMBERS_H
 #define WORKLOADS_TRACE_TABLE_NUMBERS_H
 
-#include "workloads/trace/digits.h"
+#include "workloads/digits.h"
 #include "workloads/trace/table/dates.h"
 #include "workloads/trace/table/layout.h"
 
@@ -15,6 +15,7 @@ struct notation {
     const struct time_unit *time_unit; /* NULL until the first time is seen */
     const struct time_unit *ttl_unit;
     bool time_unit_guessed;
+    bool may_be_days; /* the first time is also a recent date, as spreadsheets count days */
     /* Most times start as the one before did: its characters up to the fraction, and their value.
      */
     struct {
@@ -33,10 +34,13 @@ bool parse_any_time(struct notation *notation, struct text cell, int64_t *time_n
 /* May be negative. Rounds to the nearest millisecond, and never to zero. */
 bool parse_ttl(struct notation *notation, struct text cell, int64_t *ttl_ms, struct error *err);
 
+/* Leaves `number` as it is for an empty cell. */
 static inline bool parse_whole(struct notation *notation, const char *what, struct text cell,
                                uint64_t max, uint64_t *number, struct error *err)
 {
     if (cell.length - 1 < 8 && read_few_digits(cell.bytes, cell.length, number) && *number <= max)
+        return true;
+    if (!cell.length)
         return true;
     uint64_t unusual; /* lets the caller's number stay in a register */
     if (!parse_any_whole(notation, what, cell, max, &unusual, err))
@@ -52,8 +56,7 @@ static inline bool recall_time(const struct notation *notation, struct text cell
     if (digits > notation->last.max_fraction_digits ||
         (load_le64(cell.bytes) & notation->last.masks[0]) != notation->last.words[0] ||
         (load_le64(cell.bytes + 8) & notation->last.masks[1]) != notation->last.words[1] ||
-        (digits &&
-         !read_digits((struct text){cell.bytes + notation->last.length, digits}, &fraction)))
+        (digits && !read_digits(cell.bytes + notation->last.length, digits, &fraction)))
         return false;
     *time_ns = notation->last.time_ns +
                (int64_t)(fraction * powers_of_ten[notation->last.max_fraction_digits - digits]);

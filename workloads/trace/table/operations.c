@@ -126,16 +126,16 @@ static bool apply_option(struct text word, struct op_cell *parsed)
         }
     uint64_t number;
     if (text_is(word, "due")) {
-        parsed->takes_any_ttl = true;
+        parsed->traits |= TRAIT_TAKES_ANY_TTL;
     } else if (read_setting(word, "operand=",
                             request->op == OP_MOVE ? MAX_DATABASES - 1 : UINT64_MAX, &number)) {
         request->operand = number;
     } else if (read_setting(word, "id=", UINT64_MAX, &number)) {
         request->key = number;
-        parsed->gives_key = true;
+        parsed->traits |= TRAIT_GIVES_KEY;
     } else if (read_setting(word, "key_size=", MAX_KEY_BYTES, &number)) {
         request->key_bytes = (uint16_t)number;
-        parsed->gives_key_bytes = true;
+        parsed->traits |= TRAIT_GIVES_KEY_BYTES;
     } else {
         return false;
     }
@@ -167,24 +167,20 @@ bool op_cell_parse(struct text cell, const struct op_word *words, struct op_cell
     if (!word->name)
         return fail_unknown(cell, words, err);
     *parsed =
-        (struct op_cell){.request = {.op = word->op, .kind = word->kind, .flags = word->flags},
-                         .drops_ttl = word->drops_ttl || op_has_operand(word->op),
-                         .needs_size = op_needs_size(word->op),
-                         .needs_key = op_needs_key(word->op)};
+        (struct op_cell){.request = {.op = word->op, .kind = word->kind, .flags = word->flags}};
     while (rest.length) {
         const struct text option = take_word(&rest);
         if (!apply_option(option, parsed))
             return fail(err, "the operation %s has an unknown option '%s'", word->name,
                         text_excerpt(option).text);
     }
-    parsed->needs_ttl = takes_any_ttl(&parsed->request);
-    parsed->takes_any_ttl |= parsed->needs_ttl;
-    parsed->needs_key &= !parsed->gives_key;
-    if (word->op == OP_ADD && parsed->request.kind < VALUE_HASH)
-        return fail(err, "add-member needs one of the options hash, list, set and zset");
-    if (!op_needs_key(word->op))
-        parsed->gives_key = true;
-    return true;
+    parsed->traits |=
+        (op_needs_key(word->op) ? 0 : TRAIT_GIVES_KEY) |
+        (op_needs_size(word->op) ? TRAIT_NEEDS_SIZE : 0) |
+        (takes_any_ttl(&parsed->request) ? TRAIT_NEEDS_TTL | TRAIT_TAKES_ANY_TTL : 0) |
+        (word->drops_ttl || op_has_operand(word->op) ? TRAIT_DROPS_TTL : 0);
+    return word->op != OP_ADD || parsed->request.kind >= VALUE_HASH ||
+           fail(err, "add-member needs one of the options hash, list, set and zset");
 }
 
 void op_cell_write(const struct request *request, struct text name, bool has_key_size_column,

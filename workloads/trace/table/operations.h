@@ -21,16 +21,20 @@ extern const struct op_word memcached_words[];
 /* The first OP_COUNT are in the order of enum operation. */
 extern const struct op_word native_words[];
 
+/* How an operation takes the other cells of its row. */
+enum op_trait {
+    TRAIT_GIVES_KEY = 1 << 0, /* or has none; the name may then be empty */
+    TRAIT_GIVES_KEY_BYTES = 1 << 1,
+    TRAIT_NEEDS_SIZE = 1 << 2,
+    TRAIT_NEEDS_TTL = 1 << 3,
+    TRAIT_DROPS_TTL = 1 << 4,
+    TRAIT_TAKES_ANY_TTL = 1 << 5, /* elsewhere, a TTL of zero or less means none */
+};
+
 /* What an `op` cell says. */
 struct op_cell {
-    struct request request; /* the fields that it sets; key and key_bytes with the two below */
-    bool gives_key;
-    bool gives_key_bytes;
-    bool drops_ttl;
-    bool takes_any_ttl; /* elsewhere, a TTL of zero or less means none */
-    bool needs_ttl;
-    bool needs_size;
-    bool needs_key;
+    struct request request;
+    uint8_t traits;
 };
 
 bool op_cell_parse(struct text cell, const struct op_word *words, struct op_cell *parsed,

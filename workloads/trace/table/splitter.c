@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 struct cursor {
     const char *at;
     const char *end;
@@ -72,7 +76,7 @@ static void decode_quotes(struct stream *stream, struct text *cell)
     cell->length = length;
 }
 
-bool split_any_row(struct stream *stream, char separator, struct row *row, struct error *err)
+bool split_row(struct stream *stream, char separator, struct row *row, struct error *err)
 {
     struct cursor cursor;
     enum cell_shape shape;
@@ -107,6 +111,73 @@ bool split_any_row(struct stream *stream, char separator, struct row *row, struc
     return true;
 }
 
+/* A bit for each byte of a block. */
+struct block_marks {
+    uint32_t separators;
+    uint32_t unusual; /* up to '"', so line ends, blanks and quotes; but not separators */
+};
+
+static inline struct block_marks mark_block(const char *block, char separator)
+{
+    struct block_marks marks = {0};
+#ifdef __SSE2__
+#pragma GCC unroll 2
+    for (int at = 0; at < BLOCK_BYTES; at += 16) {
+        const __m128i bytes = _mm_loadu_si128((const void *)(block + at));
+        const __m128i low = _mm_cmpeq_epi8(_mm_min_epu8(bytes, _mm_set1_epi8('"')), bytes);
+        const __m128i separators = _mm_cmpeq_epi8(bytes, _mm_set1_epi8(separator));
+        marks.separators |= (uint32_t)_mm_movemask_epi8(separators) << at;
+        marks.unusual |= (uint32_t)_mm_movemask_epi8(low) << at;
+    }
+#else
+    for (int at = 0; at < BLOCK_BYTES; at++) {
+        marks.separators |= (uint32_t)(block[at] == separator) << at;
+        marks.unusual |= (uint32_t)((unsigned char)block[at] <= '"') << at;
+    }
+#endif
+    marks.unusual &= ~marks.separators;
+    return marks;
+}
+
+/* Cuts a row at its separators, and returns the start of the next, or NULL if it is not plain. The
+ * zeros after the window stop a row that crosses its end. */
+static inline char *cut_row(char *row, char separator, struct text *cell, struct text *last)
+{
+    const char *start = row;
+    for (char *block = row; cell <= last; block += BLOCK_BYTES) {
+        const struct block_marks marks = mark_block(block, separator);
+        for (uint64_t cuts = marks.separators & (marks.unusual - 1); cuts; cuts &= cuts - 1) {
+            const char *cut = block + __builtin_ctzll(cuts);
+            *cell++ = (struct text){start, (size_t)(cut - start)};
+            start = cut + 1;
+        }
+        if (!marks.unusual)
+            continue;
+        char *stop = block + __builtin_ctz(marks.unusual);
+        *cell = (struct text){start, (size_t)(stop - start)};
+        stop += stop[0] == '\r';
+        return cell == last && *stop == '\n' ? stop + 1 : NULL;
+    }
+    return NULL;
+}
+
+size_t split_plain_rows(struct stream *stream, char separator, size_t width, size_t most,
+                        struct text *cells)
+{
+    char *at = stream->at;
+    size_t count = 0;
+    for (; count < most; count++, cells += width) {
+        char *next = cut_row(at, separator, cells, cells + width - 1);
+        /* A row no longer than its separators and a CRLF may be empty. */
+        if (!next || (size_t)(next - at) <= width + 1)
+            break;
+        at = next;
+    }
+    stream->at = at;
+    stream->line += count;
+    return count;
+}
+
 void split_sample(struct text line, char separator, struct row *row)
 {
     struct cursor cursor = {line.bytes, line.bytes + line.length, separator, '\n'};
@@ -122,11 +193,11 @@ bool row_is_empty(const struct row *row)
     return true;
 }
 
-uint64_t row_digest(const struct row *row)
+uint64_t cells_digest(const struct text *cells, size_t count)
 {
     uint64_t digest = 0;
-    for (size_t i = 0; i < row->count; i++) {
-        const struct text cell = text_without_bom(row->cells[i]);
+    for (size_t i = 0; i < count; i++) {
+        const struct text cell = text_without_bom(cells[i]);
         digest = mix64(digest + key_from_name(cell.bytes, cell.length));
     }
     return digest;

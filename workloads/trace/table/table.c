@@ -1,8 +1,6 @@
 /* Opening a table: its layout, its units and what is said about them. */
 #include "workloads/trace/table/table.h"
 
-static const struct text no_cell = {(const char[STREAM_MARGIN]){0}, 0};
-
 static const char *unit_name_at(const void *list, size_t index)
 {
     (void)list;
@@ -36,7 +34,7 @@ static void describe(struct trace *trace, const struct table *table)
 {
     const struct layout *layout = &table->layout;
     if (layout->title_lines)
-        trace_note(trace, "Skipped %zu line%s above the header.", layout->title_lines,
+        trace_note(trace, "Skipped %zu line%s above the table.", layout->title_lines,
                    layout->title_lines == 1 ? "" : "s");
     if (layout->ignored[0] && !table->dialect->has_own_columns)
         trace_note(trace, "Columns not used (see --columns): %s.", layout->ignored);
@@ -56,29 +54,23 @@ bool table_open(struct trace *trace, const struct dialect *dialect, struct error
         stream->line += !err->usage;
         return false;
     }
-    if (layout->has_header && !split_any_row(stream, layout->separator, &table->row, err))
+    if (layout->has_header && !split_row(stream, layout->separator, &table->row, err))
         return false;
 
-    table->header_digest = row_digest(&table->row);
+    table->header_digest = cells_digest(table->row.cells, layout->has_header ? layout->width : 0);
     table->dialect = dialect;
     table->notation = NOTATION_NEW;
     table->notation.separator = layout->separator;
     table->notation.time_unit = layout->unit[ROLE_TIME];
     table->notation.ttl_unit = layout->unit[ROLE_TTL] ? layout->unit[ROLE_TTL] : time_unit_at(0);
-    for (size_t role = 0; role < ROLE_COUNT; role++) {
-        const bool present = layout->column[role] != NO_COLUMN;
-        table->cell[role] = present ? &table->row.cells[layout->column[role]] : &no_cell;
-        table->has_rare_columns |= present && role > ROLE_DB;
-    }
-    if (trace->replay == REPLAY_FETCH)
-        table->cell[ROLE_TTL] = &no_cell;
     for (size_t i = 0; i < COUNT_OF(table->ops); i++)
         table->ops[i].length = SIZE_MAX;
     if (layout->time_is_elapsed)
         trace_start_clock(trace, 0);
     trace->lacks_times = layout->column[ROLE_TIME] == NO_COLUMN;
     trace->lacks_sizes = layout->column[ROLE_SIZE] == NO_COLUMN;
-    trace->only_fetches = layout->column[ROLE_OP] == NO_COLUMN && table->cell[ROLE_TTL] == &no_cell;
+    trace->only_fetches = layout->column[ROLE_OP] == NO_COLUMN &&
+                          (layout->column[ROLE_TTL] == NO_COLUMN || trace->replay == REPLAY_FETCH);
     describe(trace, table);
     return take_options(trace->spec, table, err);
 }
@@ -89,7 +81,10 @@ void table_finish(struct trace *trace)
     if (table->notation.time_unit_guessed)
         trace_note(trace, "Times were taken as Unix time in %s (--time-unit).",
                    table->notation.time_unit->name);
-    if (table->rows_without_size && !trace->lacks_sizes)
+    if (table->notation.may_be_days)
+        trace_note(trace, "Times were taken as seconds (--time-unit). If they are a spreadsheet's "
+                          "day numbers, save them as dates.");
+    if (table->rows_without_size)
         trace_note(trace, "Writes without a size (%s) were given %s bytes (--value-size).",
                    format_count((double)table->rows_without_size).text,
                    format_count(trace->value_bytes).text);

@@ -4,10 +4,12 @@
 #define WORKLOADS_TRACE_TABLE_TABLE_H
 
 #include "workloads/trace/format.h"
+#include "workloads/trace/table/class_list.h"
 #include "workloads/trace/table/numbers.h"
 #include "workloads/trace/table/operations.h"
+#include "workloads/trace/window_key.h"
 
-enum { OP_CACHE_BITS = 6, CLASS_NAME_BYTES = 256 };
+enum { OP_CACHE_BITS = 6 };
 
 struct dialect {
     const struct op_word *words;
@@ -20,22 +22,21 @@ struct table {
     const struct dialect *dialect;
     struct layout layout;
     struct notation notation;
-    struct row row;
-    const struct text *cell[ROLE_COUNT]; /* in `row`; an empty one where the role has no column */
     uint64_t header_digest;
-    bool has_rare_columns;
     /* Parsed `op` cells of up to eight bytes, by their spelling. */
     struct cached_op {
         uint64_t spelling;
         size_t length;
         struct op_cell parsed;
     } ops[1 << OP_CACHE_BITS];
-    struct op_cell uncached_op;
-    struct request repeated;
+    struct stem_cache stems;
+    struct class_list classes;
+    struct request repeated; /* by op_count */
+    struct text repeated_name;
     uint64_t repeats_left;
     uint64_t rows_without_size;
-    char class_names[MAX_CLASSES][CLASS_NAME_BYTES];
-    bool class_named[MAX_CLASSES];
+    struct row row;
+    struct text cells[CHUNK_ROWS * MAX_CELLS + BLOCK_BYTES + 1];
 };
 
 bool table_open(struct trace *trace, const struct dialect *dialect, struct error *err);

@@ -1,10 +1,10 @@
 /* Decimal digits, eight at a time in one 64-bit word. A loop over them would mispredict its exit
  * on most numbers, which costs more than the arithmetic. */
-#ifndef WORKLOADS_TRACE_DIGITS_H
-#define WORKLOADS_TRACE_DIGITS_H
+#ifndef WORKLOADS_DIGITS_H
+#define WORKLOADS_DIGITS_H
 
-#include "workloads/trace/stream.h"
-
+#include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
@@ -67,7 +67,8 @@ static inline uint64_t digits_value(uint64_t digits)
     return (digits * (UINT64_C(10000) << 32 | 1)) >> 32;
 }
 
-/* Reads 1 to 8 digits that lie in a stream's window. */
+/* Reads 1 to 8 digits. Eight bytes are loaded however few there are, as a stream's margin allows.
+ */
 static inline bool read_few_digits(const char *bytes, size_t count, uint64_t *number)
 {
     const uint64_t digits = load_digits(bytes) << (64 - 8 * count);
@@ -75,14 +76,14 @@ static inline bool read_few_digits(const char *bytes, size_t count, uint64_t *nu
     return !(((digits + EACH_BYTE(0x76)) | digits) & EACH_BYTE(0x80));
 }
 
-/* Reads a text in a stream's window that is 1 to 16 digits and nothing else. */
-static inline bool read_digits(struct text text, uint64_t *number)
+/* Likewise, for a text that is 1 to 16 digits and nothing else. */
+static inline bool read_digits(const char *bytes, size_t count, uint64_t *number)
 {
-    if (text.length - 1 < 8)
-        return read_few_digits(text.bytes, text.length, number);
+    if (count - 1 < 8)
+        return read_few_digits(bytes, count, number);
     uint64_t high, low;
-    if (text.length - 1 >= 16 || !read_few_digits(text.bytes, text.length - 8, &high) ||
-        !read_few_digits(text.bytes + text.length - 8, 8, &low))
+    if (count - 1 >= 16 || !read_few_digits(bytes, count - 8, &high) ||
+        !read_few_digits(bytes + count - 8, 8, &low))
         return false;
     *number = high * powers_of_ten[8] + low;
     return true;
