@@ -35,7 +35,7 @@ enum chart_shape {
     CHART_POINTS,
     CHART_DOTS,    /* small points, for thousands */
     CHART_COLUMNS, /* upright, from `low` up to y, at categories or evenly spaced x */
-    CHART_BARS,    /* lying, from 0 to x, at the category y */
+    CHART_BARS,    /* lying, at the category y, up to x from 0 or, without a band, from `low` */
     CHART_TILES,   /* unit squares in the series' colour */
     CHART_HEAT,    /* unit squares coloured by `value` on the z axis, at categories x and y */
 };
@@ -89,6 +89,7 @@ struct chart {
     bool low_is_good; /* turns the colours of a heat map round, so that good is always dark */
     const struct chart_panel *panels;
     size_t panel_count;
+    const char *footnote; /* optional: a few words in the picture itself */
 };
 
 /* Okabe and Ito's colours, which colour-blind readers can tell apart, and two greys. */

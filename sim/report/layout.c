@@ -14,7 +14,7 @@ struct survey {
     double bar_note_width;
 };
 
-double layout_text_width(const struct layout *layout, const char *text)
+double layout_text_width(const struct chart_layout *layout, const char *text)
 {
     return fmin((double)text_columns(text), MAX_LABEL_COLUMNS) * 0.57 * layout->font;
 }
@@ -34,7 +34,7 @@ static void include(struct extent *extent, const struct chart_axis *axis, double
 }
 
 static void survey_series(const struct chart *chart, const struct chart_series *series,
-                          const struct layout *layout, struct survey *survey)
+                          const struct chart_layout *layout, struct survey *survey)
 {
     const enum chart_shape shape = series->shape;
     const bool bars = shape == CHART_BARS, filled = shape == CHART_AREA || shape == CHART_COLUMNS;
@@ -59,7 +59,7 @@ static void survey_series(const struct chart *chart, const struct chart_series *
     }
 }
 
-static void add_to_key(struct layout *layout, const struct chart_series *series)
+static void add_to_key(struct chart_layout *layout, const struct chart_series *series)
 {
     if (!series->label || layout->key_count == MAX_KEY_ENTRIES)
         return;
@@ -69,7 +69,7 @@ static void add_to_key(struct layout *layout, const struct chart_series *series)
     layout->key[layout->key_count++].series = series;
 }
 
-static struct survey survey_chart(const struct chart *chart, struct layout *layout)
+static struct survey survey_chart(const struct chart *chart, struct chart_layout *layout)
 {
     const struct extent empty = {INFINITY, -INFINITY};
     struct survey survey = {.x = empty, .y = empty, .z = empty};
@@ -90,7 +90,7 @@ static struct survey survey_chart(const struct chart *chart, struct layout *layo
 }
 
 /* Fills a grid row by row, and returns its bottom. */
-static double place_key(struct layout *layout, double top)
+static double place_key(struct chart_layout *layout, double top)
 {
     double pitch = 0;
     for (size_t i = 0; i < layout->key_count; i++)
@@ -107,19 +107,19 @@ static double place_key(struct layout *layout, double top)
 
 /* Returns where the panels may start. */
 static double place_heading(const struct chart *chart, const struct survey *survey, bool titled,
-                            struct layout *layout)
+                            struct chart_layout *layout)
 {
     layout->title_middle = titled ? EDGE + 0.5 * layout->line : 0;
     double top = place_key(layout, titled ? EDGE + 1.6 * layout->line : 4);
     if (survey->has_heat) {
         layout->colour_bar = (struct box){EDGE + 14, top + layout->line, COLOUR_BAR_WIDTH, 12};
-        top += 2.9 * layout->line;
+        top += 3.2 * layout->line;
     }
     layout->y_label_middle = top + 0.5 * layout->line;
     return top + (chart->y.label && !chart->y.hidden ? 1.6 : 0.3) * layout->line;
 }
 
-static double widest_label(const struct layout *layout, const struct chart_axis *axis,
+static double widest_label(const struct chart_layout *layout, const struct chart_axis *axis,
                            const struct scale *scale)
 {
     double width = 0;
@@ -138,7 +138,7 @@ static size_t columns_for(const struct chart *chart, const struct survey *survey
 }
 
 static double panel_height(const struct chart *chart, const struct survey *survey,
-                           const struct layout *layout)
+                           const struct chart_layout *layout)
 {
     const double width = layout->first_panel.width, rows = (double)chart->y.name_count;
     const struct extent x = survey->x, y = survey->y;
@@ -164,7 +164,7 @@ static struct extent with_room(const struct chart_axis *axis, struct extent data
 }
 
 static void place_panels(const struct chart *chart, const struct survey *survey, double top,
-                         struct layout *layout)
+                         struct chart_layout *layout)
 {
     const bool roomy = layout->columns == 1 && layout->width > 600;
     const size_t rows = (chart->panel_count + layout->columns - 1) / layout->columns;
@@ -179,8 +179,15 @@ static void place_panels(const struct chart *chart, const struct survey *survey,
         (struct box){EDGE + left, top + above, fmax(layout->column_pitch - left - right, 60), 0};
     panel->height = panel_height(chart, survey, layout);
     layout->row_pitch = above + panel->height + (chart->x.hidden ? 0.6 : 1.7) * layout->line;
-    layout->height = ceil(top + (double)rows * layout->row_pitch +
-                          (chart->x.label && !chart->x.hidden ? layout->line : 0) + 4);
+    const double bottom = top + (double)rows * layout->row_pitch;
+    const bool labelled = chart->x.label && !chart->x.hidden;
+    /* A wide chart has room for its footnote beside the axis's label. */
+    const bool beside = labelled && layout->width > 600;
+    layout->x_label_middle = bottom + 0.3 * layout->line;
+    layout->footnote_middle = layout->x_label_middle + (labelled && !beside ? layout->line : 0);
+    layout->height = ceil(chart->footnote && *chart->footnote ? layout->footnote_middle + 18
+                          : labelled                          ? layout->x_label_middle + 18
+                                                              : bottom + 4);
 
     const struct extent x = with_room(&chart->x, survey->x, survey->has_points ? 0.02 : 0);
     layout->x = scale_fit(&chart->x, x, (size_t)fmax(3, panel->width / 80), false);
@@ -191,16 +198,17 @@ static void place_panels(const struct chart *chart, const struct survey *survey,
         1 + (size_t)(layout->font * (double)chart->y.name_count / panel->height);
 }
 
-void layout_chart(const struct chart *chart, enum chart_width width, struct layout *layout)
+void layout_chart(const struct chart *chart, enum chart_width width, struct chart_layout *layout)
 {
     const bool narrow = width == CHART_NARROW;
-    *layout = (struct layout){.width = narrow ? 420 : 960, .font = narrow ? 14 : 15, .line = 22};
+    *layout =
+        (struct chart_layout){.width = narrow ? 420 : 960, .font = narrow ? 14 : 15, .line = 22};
     const struct survey survey = survey_chart(chart, layout);
     layout->columns = columns_for(chart, &survey, narrow);
     place_panels(chart, &survey, place_heading(chart, &survey, !narrow, layout), layout);
 }
 
-struct box layout_panel(const struct layout *layout, size_t index)
+struct box layout_panel(const struct chart_layout *layout, size_t index)
 {
     const size_t row = index / layout->columns, column = index % layout->columns;
     struct box panel = layout->first_panel;

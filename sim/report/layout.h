@@ -19,10 +19,10 @@ struct key_entry {
     double left, middle;
 };
 
-struct layout {
+struct chart_layout {
     double width, height, font, line; /* `line` is the height of a line of text */
     double title_middle;              /* 0 without a title */
-    double y_label_middle;
+    double y_label_middle, x_label_middle, footnote_middle;
     struct box colour_bar; /* no width without a heat map */
     size_t key_count;
     struct key_entry key[MAX_KEY_ENTRIES];
@@ -34,11 +34,11 @@ struct layout {
     struct scale x, y, z;
 };
 
-void layout_chart(const struct chart *chart, enum chart_width width, struct layout *layout);
-struct box layout_panel(const struct layout *layout, size_t index);
+void layout_chart(const struct chart *chart, enum chart_width width, struct chart_layout *layout);
+struct box layout_panel(const struct chart_layout *layout, size_t index);
 /* Half the width of an upright column, in units of x. */
 double layout_column_reach(const struct chart_series *series);
 /* A generous guess, since the reader's font is not known. */
-double layout_text_width(const struct layout *layout, const char *text);
+double layout_text_width(const struct chart_layout *layout, const char *text);
 
 #endif

@@ -1,50 +1,60 @@
 #include "sim/report/report.h"
 
-#include "core/units.h"
-#include "sim/file.h"
 #include "sim/report/csv.h"
-#include "sim/report/table.h"
-#include "sim/report/text.h"
+#include "sim/report/finding.h"
+#include "sim/report/parts.h"
 #include "sim/results/fields.h"
+
+enum { MOST_PARTS = 8 };
+
+/* What follows the finding, in order. */
+static part_fn *const parts[][MOST_PARTS] = {
+    [DIGEST_EMPTY] = {provenance},
+    [DIGEST_RUN] = {key_figures, time_charts, run_summary_tables, breakdown_tables, event_table,
+                    provenance},
+    [DIGEST_COMPARE] = {ranking_chart, ranking_table, miss_cause_chart, time_charts, class_table,
+                        event_table, provenance},
+    [DIGEST_SWEEP] = {axis_chart, grid_or_ranking, time_charts, event_table, provenance},
+    [DIGEST_CURVES] = {axis_chart, grid_or_ranking, provenance},
+    [DIGEST_TUNE] = {recommendation, tuning_chart, ranking_table, provenance},
+};
+
+static bool add_parts(const struct digest *digest, struct sheet *sheet, struct error *err)
+{
+    if (cJSON_IsFalse(field_of(digest->head, "complete")))
+        sheet_warning(sheet, phrase_of("These results are incomplete: they hold only the %s run%s "
+                                       "of a shard or an interrupted sweep.",
+                                       format_count((double)digest->run_count).text,
+                                       digest->run_count == 1 ? "" : "s")
+                                 .text);
+    for (size_t i = 0; i < MOST_PARTS && parts[digest->kind][i]; i++)
+        if (!parts[digest->kind][i](digest, sheet, err))
+            return false;
+    return true;
+}
 
 bool report_print(const struct results *results, const struct report_options *options, FILE *out,
                   struct error *err)
 {
-    static const enum metric_id counts[] = {METRIC_evicted_keys, METRIC_expired_keys,
-                                            METRIC_rejected_writes};
-    const char *metric = options->metric ? options->metric : "hit_ratio";
-    struct table table = {0};
-    table_column(&table, "policy", COLUMN_TEXT);
-    table_column(&table, metric, COLUMN_NUMBER);
-    for (size_t i = 0; i < COUNT_OF(counts); i++)
-        table_column(&table, metrics[counts[i]].label, COLUMN_NUMBER);
-    bool whole = true;
-    for (size_t slot = 0; whole && slot < results_slots(results); slot++) {
-        if (!results_has(results, slot))
-            continue;
-        cJSON *run = results_get(results, slot, false, err);
-        const cJSON *summary = field_of(run, "summary");
-        whole = run != NULL;
-        table_text(&table, field_text(field_of(run, "config"), "maxmemory-policy"));
-        table_text(&table, phrase_of("%.6g", field_number(summary, metric)).text);
-        for (size_t i = 0; i < COUNT_OF(counts); i++)
-            table_text(&table, format_count(field_metric(summary, counts[i])).text);
-        cJSON_Delete(run);
-    }
-    if (whole)
-        table_print(&table, out);
-    table_free(&table);
-    return whole;
+    struct digest digest;
+    if (!digest_open(&digest, results, options->metric, err))
+        return false;
+    text_put_wrapped("", finding_title(&digest).text, out);
+    if (digest.run_count > 0)
+        text_put_wrapped("", finding_setting(&digest).text, out);
+    fputc('\n', out);
+    text_put_wrapped("", finding_sentence(&digest).text, out);
+    const bool printed = add_parts(&digest, &(struct sheet){.terminal = out}, err);
+    digest_close(&digest);
+    return printed;
 }
 
 static bool write_file(const struct results *results, const char *folder, const char *name,
                        bool (*write)(const struct results *, FILE *, struct error *),
                        struct error *err)
 {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", folder, name);
     struct output_file file;
-    if (!output_open(&file, path, err))
+    if (!page_open_file(&file, folder, name, err))
         return false;
     if (write(results, file.stream, err))
         return output_commit(&file, err);
@@ -52,12 +62,35 @@ static bool write_file(const struct results *results, const char *folder, const 
     return false;
 }
 
+static bool write_page(const struct digest *digest, bool for_slides, const char *folder,
+                       struct error *warning, struct error *err)
+{
+    const struct phrase title = finding_title(digest), finding = finding_sentence(digest);
+    struct page *page =
+        page_create(&(struct page_options){title.text, finding.text, for_slides}, err);
+    if (!page)
+        return false;
+    const char *description = field_text(field_of(digest->head, "input"), "description");
+    page_paragraph(page, finding_setting(digest).text);
+    if (*description)
+        page_note(page, description);
+    if (add_parts(digest, &(struct sheet){.page = page}, err))
+        return page_finish(page, folder, warning, err);
+    page_destroy(page);
+    return false;
+}
+
 bool report_write(const struct results *results, const struct report_options *options,
                   const char *folder, struct error *warning, struct error *err)
 {
-    (void)options;
     *warning = (struct error){0};
-    return make_folder(folder, err) &&
-           write_file(results, folder, "results.json", results_write, err) &&
-           write_file(results, folder, "results.csv", csv_write, err);
+    struct digest digest;
+    if (!digest_open(&digest, results, options->metric, err))
+        return false;
+    const bool written = make_folder(folder, err) &&
+                         write_file(results, folder, "results.json", results_write, err) &&
+                         write_file(results, folder, "results.csv", csv_write, err) &&
+                         write_page(&digest, options->for_slides, folder, warning, err);
+    digest_close(&digest);
+    return written;
 }

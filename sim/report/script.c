@@ -8,7 +8,7 @@ enum { COLOUR_MUTED = 0x55606d, COLOUR_WHITE = 0xffffff, HEAT_STOPS = 5 };
 
 struct script {
     const struct chart *chart;
-    struct layout layout;
+    struct chart_layout layout;
     FILE *out;
     size_t data_index; /* of the next series in the data file */
 };
@@ -59,7 +59,7 @@ static struct phrase axis_label(const struct chart_axis *axis, const struct scal
 
 static void put_preamble(const struct script *script, enum chart_width width)
 {
-    const struct layout *layout = &script->layout;
+    const struct chart_layout *layout = &script->layout;
     const char *name = script->chart->name;
     fprintf(script->out,
             "# gnuplot %s.gp draws %s.svg. For another format, put\n"
@@ -67,13 +67,14 @@ static void put_preamble(const struct script *script, enum chart_width width)
             "reset\nset encoding utf8\nif (!exists('format')) { format = 'svg' }\n"
             "width = %g; height = %g; font = 'Arial,%g'; bold = 'Arial Bold'\n",
             name, name, layout->width, layout->height, layout->font);
-    fputs("if (format eq 'svg') { set terminal svg size width,height dynamic font font noenhanced "
-          "background 'white' }\n"
-          "if (format eq 'png') { set terminal pngcairo size 2*width,2*height font font noenhanced "
-          "fontscale 1.5 linewidth 2 pointscale 2 }\n"
-          "if (format eq 'pdf') { set terminal pdfcairo size width/96.,height/96. font font "
-          "noenhanced fontscale 0.56 linewidth 0.75 pointscale 0.75 background 'white' }\n",
-          script->out);
+    fputs(
+        "if (format eq 'svg') { set terminal svg size width,height dynamic font font noenhanced "
+        "background 'white' }\n"
+        "if (format eq 'png') { set terminal pngcairo size 2*width,2*height font font noenhanced "
+        "fontscale 1.5 linewidth 2 pointscale 3 dashlength 2 }\n"
+        "if (format eq 'pdf') { set terminal pdfcairo size width/96.,height/96. font font "
+        "noenhanced fontscale 0.56 linewidth 1.5 pointscale 1 dashlength 2 background 'white' }\n",
+        script->out);
     fprintf(
         script->out,
         "set output '%s%s.'.format\ndata = '%s.dat'\n\nunset key\nset border 1 lc %s\n"
@@ -117,7 +118,7 @@ static void put_axis(const char *letter, const struct chart_axis *axis, const st
 static void put_axes(const struct script *script)
 {
     const struct chart *chart = script->chart;
-    const struct layout *layout = &script->layout;
+    const struct chart_layout *layout = &script->layout;
     const bool rows = chart->y.name_count > 0;
     put_axis("x", &chart->x, &layout->x, layout->x_name_stride, false, script->out);
     put_axis("y", &chart->y, &layout->y, layout->y_name_stride, rows, script->out);
@@ -130,7 +131,7 @@ static void put_axes(const struct script *script)
 static void put_colour_bar(const struct script *script)
 {
     static const uint32_t stops[HEAT_STOPS] = {0xffffd9, 0xb4e2b5, 0x41b6c4, 0x225ea8, 0x0c2066};
-    const struct layout *layout = &script->layout;
+    const struct chart_layout *layout = &script->layout;
     const struct box bar = layout->colour_bar;
     put_axis("cb", &script->chart->z, &layout->z, 1, false, script->out);
     fputs("set palette defined (", script->out);
@@ -170,7 +171,7 @@ static void put_key_entry(const struct script *script, const struct key_entry *e
 static void put_surroundings(const struct script *script)
 {
     const struct chart *chart = script->chart;
-    const struct layout *layout = &script->layout;
+    const struct chart_layout *layout = &script->layout;
     const struct box last = layout_panel(layout, layout->columns - 1);
     const double centre = (layout->first_panel.left + last.left + last.width) / 2;
     if (layout->title_middle > 0)
@@ -181,8 +182,10 @@ static void put_surroundings(const struct script *script)
                   place(script, 12, layout->y_label_middle).text, "left", COLOUR_MUTED);
     if (chart->x.label && !chart->x.hidden)
         put_label(script, axis_label(&chart->x, &layout->x).text,
-                  place(script, centre, layout->height - 0.8 * layout->line).text, "center",
-                  COLOUR_MUTED);
+                  place(script, centre, layout->x_label_middle).text, "center", COLOUR_MUTED);
+    if (chart->footnote && *chart->footnote)
+        put_label(script, chart->footnote, place(script, 12, layout->footnote_middle).text,
+                  "left font ',13'", COLOUR_MUTED);
     for (size_t i = 0; i < layout->key_count; i++)
         put_key_entry(script, &layout->key[i]);
     if (layout->colour_bar.width > 0)
@@ -192,7 +195,7 @@ static void put_surroundings(const struct script *script)
 /* A label that would run into the one before it is left out. */
 static void put_marks(const struct script *script, const struct chart_panel *panel, struct box box)
 {
-    const struct layout *layout = &script->layout;
+    const struct chart_layout *layout = &script->layout;
     double taken_to = -INFINITY;
     for (size_t i = 0; i < panel->mark_count; i++) {
         const struct chart_mark *mark = &panel->marks[i];
@@ -225,7 +228,7 @@ static void put_marks(const struct script *script, const struct chart_panel *pan
 
 static bool notes_fit_squares(const struct script *script, const struct chart_series *series)
 {
-    const struct layout *layout = &script->layout;
+    const struct chart_layout *layout = &script->layout;
     const double width = layout->first_panel.width / (layout->x.range.most - layout->x.range.least);
     for (size_t i = 0; i < series->count; i++)
         if (series->points[i].note && layout_text_width(layout, series->points[i].note) > width - 4)
@@ -266,7 +269,7 @@ static void put_series(struct script *script, const struct chart_series *series)
         [CHART_POINTS] = "1:2 with points ps 1.1",
         [CHART_DOTS] = "1:2 with points ps 0.35",
         [CHART_COLUMNS] = "1:2:($1-half):($1+half):3:2 with boxxyerror",
-        [CHART_BARS] = "1:2:(0):1:($2-0.34):($2+0.34) with boxxyerror",
+        [CHART_BARS] = "1:2:(banded ? 0 : $3):1:($2-0.34):($2+0.34) with boxxyerror",
         [CHART_TILES] = "1:2:(0.5):(0.5) with boxxyerror",
         [CHART_HEAT] = "1:2:(0.5):(0.5):5 with boxxyerror fs solid border lc 'white' fc palette",
     };
@@ -279,6 +282,8 @@ static void put_series(struct script *script, const struct chart_series *series)
                 ", \\\n  data index %zu using 1:3:4 with filledcurves lc %s fs transparent "
                 "solid 0.18",
                 index, rgb(series->style.colour).text);
+    if (shape == CHART_BARS)
+        fprintf(out, ", \\\n  banded = %d", series->has_band);
     if (shape == CHART_COLUMNS)
         fprintf(out, ", \\\n  half = %.10g", layout_column_reach(series));
     fprintf(out, ", \\\n  data index %zu using %s", index, plots[shape]);
@@ -294,7 +299,7 @@ static void put_series(struct script *script, const struct chart_series *series)
 static void put_panel(struct script *script, size_t index)
 {
     const struct chart_panel *panel = &script->chart->panels[index];
-    const struct layout *layout = &script->layout;
+    const struct chart_layout *layout = &script->layout;
     const struct box box = layout_panel(layout, index);
     fprintf(script->out,
             "\nset lmargin at screen %.4f; set rmargin at screen %.4f\n"

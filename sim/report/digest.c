@@ -1,0 +1,286 @@
+#include "sim/report/digest.h"
+
+#include "sim/results/fields.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool choose_metric(struct digest *digest, const char *asked, struct error *err)
+{
+    const bool curves = strcmp(field_text(digest->head, "command"), "mrc") == 0;
+    const char *name = asked ? asked : field_text(digest->head, "metric");
+    size_t index = curves ? METRIC_miss_ratio : METRIC_hit_ratio;
+    if (*name && !name_find("metric", name, metric_name_at, NULL, &index, err)) {
+        err->usage = asked != NULL;
+        return false;
+    }
+    digest->metric = (enum metric_id)index;
+    return true;
+}
+
+static bool name_axes(struct digest *digest, struct error *err)
+{
+    for (const cJSON *axis = field_items(digest->head, "axes"); axis; axis = axis->next) {
+        if (!cJSON_IsString(axis) || digest->axis_count == DIGEST_MAX_AXES)
+            return fail(err, "the results' axes are not a list of up to %d names", DIGEST_MAX_AXES);
+        digest->axes[digest->axis_count++] =
+            (struct digest_axis){axis->valuestring, .numeric = true};
+    }
+    if (!field_of(digest->head, "axes"))
+        digest->axes[digest->axis_count++].name = "maxmemory-policy";
+    return true;
+}
+
+/* Doubles an array each time that its count reaches a power of two. NULL if memory ran out. */
+static void *with_room(void *array, size_t count, size_t size)
+{
+    return count & (count - 1) ? array : realloc(array, (count ? 2 * count : 1) * size);
+}
+
+static bool find_level(struct digest_axis *axis, const cJSON *config, uint32_t *index)
+{
+    const struct level level = {field_number(config, axis->name),
+                                format_setting(axis->name, field_of(config, axis->name)),
+                                (uint32_t)axis->count};
+    const bool word = isnan(level.number);
+    for (*index = (uint32_t)axis->count; (*index)-- > 0;)
+        if (word ? strcmp(axis->levels[*index].text.text, level.text.text) == 0
+                 : axis->levels[*index].number == level.number)
+            return true;
+    struct level *levels = with_room(axis->levels, axis->count, sizeof *levels);
+    if (!levels)
+        return false;
+    axis->levels = levels;
+    axis->levels[axis->count++] = level;
+    axis->numeric &= !word;
+    *index = level.arrival;
+    return true;
+}
+
+static bool add_entry(struct digest *digest, const struct group *group)
+{
+    struct digest_entry *entries = with_room(digest->entries, digest->entry_count, sizeof *entries);
+    if (!entries)
+        return false;
+    digest->entries = entries;
+    const struct estimate value = group->summary[digest->metric];
+    const double merit = metrics[digest->metric].goal == BETTER_LOW ? -value.mean : value.mean;
+    struct digest_entry *entry = &entries[digest->entry_count++];
+    *entry = (struct digest_entry){
+        .slot = group->first_slot,
+        .value = value,
+        .merit = isnan(merit) ? -INFINITY : merit,
+        .refused_writes = fmax(0, group->summary[METRIC_rejected_writes].mean),
+        .foreign = policy_is_foreign(group->config),
+    };
+    digest->run_count += group->run_count;
+    if (group->run_count > digest->most_seeds)
+        digest->most_seeds = group->run_count;
+    for (size_t i = 0; i < METRIC_COUNT; i++)
+        digest->largest[i] = fmax(digest->largest[i], group->summary[i].mean);
+    for (size_t i = 0; i < digest->axis_count; i++)
+        if (!find_level(&digest->axes[i], group->config, &entry->level[i]))
+            return false;
+    return true;
+}
+
+static bool read_entries(struct digest *digest, struct error *err)
+{
+    struct group group;
+    for (size_t slot = 0; slot < results_slots(digest->results); slot = group.end_slot) {
+        if (!group_read(digest->results, slot, &group, err))
+            return false;
+        const bool added = add_entry(digest, &group);
+        if (slot == 0)
+            digest->first = group;
+        else
+            group_free(&group);
+        if (!added)
+            return fail(err, "out of memory");
+    }
+    return true;
+}
+
+static int by_number(const void *a, const void *b)
+{
+    const double x = ((const struct level *)a)->number, y = ((const struct level *)b)->number;
+    return (x > y) - (x < y);
+}
+
+/* Drops the axes that have one value, and puts the values of the others in order. */
+static bool tidy_axes(struct digest *digest, struct error *err)
+{
+    uint32_t *place = calloc(digest->entry_count + 1, sizeof *place);
+    if (!place)
+        return fail(err, "out of memory");
+    size_t kept = 0;
+    for (size_t i = 0; i < digest->axis_count; i++) {
+        const struct digest_axis axis = digest->axes[i];
+        if (axis.count < 2) {
+            free(axis.levels);
+            continue;
+        }
+        if (axis.numeric)
+            qsort(axis.levels, axis.count, sizeof *axis.levels, by_number);
+        for (uint32_t j = 0; j < axis.count; j++)
+            place[axis.levels[j].arrival] = j;
+        for (size_t j = 0; j < digest->entry_count; j++)
+            digest->entries[j].level[kept] = place[digest->entries[j].level[i]];
+        digest->axes[kept++] = axis;
+    }
+    digest->axis_count = kept;
+    free(place);
+    return true;
+}
+
+static enum digest_kind kind_of(const struct digest *digest)
+{
+    if (digest->entry_count == 0)
+        return DIGEST_EMPTY;
+    if (strcmp(field_text(digest->head, "command"), "tune") == 0)
+        return DIGEST_TUNE;
+    if (digest->entry_count == 1)
+        return DIGEST_RUN;
+    if (strcmp(field_text(digest->head, "command"), "mrc") == 0 &&
+        digest_size_axis(digest) < digest->axis_count)
+        return DIGEST_CURVES;
+    return digest->axis_count > 1 || (digest->axis_count == 1 && digest->axes[0].numeric)
+               ? DIGEST_SWEEP
+               : DIGEST_COMPARE;
+}
+
+static int by_merit(const void *a, const void *b)
+{
+    const struct digest_entry *x = a, *y = b;
+    if (x->merit != y->merit)
+        return x->merit > y->merit ? -1 : 1;
+    return (x->slot > y->slot) - (x->slot < y->slot);
+}
+
+/* Lower is easier to recommend. */
+static int drawbacks(const struct digest_entry *entry)
+{
+    return 4 * isnan(entry->value.mean) + 2 * (entry->refused_writes > 0) + entry->foreign;
+}
+
+/* One seed says nothing of the noise, so a lead must pass a rule of thumb: half a point of hits or
+ * misses (less near 0% and 100%), or a twentieth of any other metric. */
+static double single_seed_noise(enum metric_id metric, double value)
+{
+    if (metric == METRIC_hit_ratio || metric == METRIC_miss_ratio)
+        return fmin(0.005, 0.1 * fmin(value, 1 - value));
+    return 0.05 * fabs(value);
+}
+
+static bool mark_if_level(const struct digest *digest, const struct group *best,
+                          struct digest_entry *entry, struct error *err)
+{
+    struct estimate lead = {best->summary[digest->metric].mean - entry->value.mean, NAN};
+    if (!isnan(entry->value.margin)) {
+        struct group group;
+        struct estimate paired;
+        const bool read =
+            group_read(digest->results, entry->slot, &group, err) &&
+            group_difference(digest->results, best, &group, digest->metric, &paired, err);
+        group_free(&group);
+        if (!read)
+            return false;
+        lead = isnan(paired.margin) ? lead : paired;
+    }
+    if (isnan(lead.margin))
+        lead.margin = single_seed_noise(digest->metric, digest->best->value.mean);
+    entry->leads = fabs(lead.mean) <= lead.margin;
+    return true;
+}
+
+static bool find_leaders(struct digest *digest, struct error *err)
+{
+    const struct digest_entry *best = digest->entries;
+    for (size_t i = 0; i < digest->entry_count; i++)
+        if (drawbacks(&digest->entries[i]) < drawbacks(best))
+            best = &digest->entries[i];
+    if (isnan(best->value.mean))
+        return true;
+    digest->best = best;
+    struct group group;
+    bool read = group_read(digest->results, best->slot, &group, err);
+    for (size_t i = 0; read && i < digest->entry_count; i++) {
+        struct digest_entry *entry = &digest->entries[i];
+        if (drawbacks(entry) != drawbacks(best))
+            continue;
+        read = mark_if_level(digest, &group, entry, err);
+        digest->leader_count += entry->leads;
+        if (!entry->leads && !digest->runner_up)
+            digest->runner_up = entry;
+    }
+    group_free(&group);
+    return read;
+}
+
+static bool rank(struct digest *digest, struct error *err)
+{
+    digest->kind = kind_of(digest);
+    if (digest->entry_count == 0 || digest->kind == DIGEST_TUNE)
+        return true;
+    qsort(digest->entries, digest->entry_count, sizeof *digest->entries, by_merit);
+    return find_leaders(digest, err);
+}
+
+bool digest_open(struct digest *digest, const struct results *results, const char *metric,
+                 struct error *err)
+{
+    *digest = (struct digest){.results = results, .head = results_head(results)};
+    if (choose_metric(digest, metric, err) && name_axes(digest, err) && read_entries(digest, err) &&
+        tidy_axes(digest, err) && rank(digest, err))
+        return true;
+    digest_close(digest);
+    return false;
+}
+
+void digest_close(struct digest *digest)
+{
+    for (size_t i = 0; i < digest->axis_count; i++)
+        free(digest->axes[i].levels);
+    free(digest->entries);
+    group_free(&digest->first);
+}
+
+size_t digest_find_axis(const struct digest *digest, const char *name)
+{
+    size_t index = 0;
+    while (index < digest->axis_count && strcmp(digest->axes[index].name, name) != 0)
+        index++;
+    return index;
+}
+
+size_t digest_size_axis(const struct digest *digest)
+{
+    size_t index = 0;
+    while (index < digest->axis_count &&
+           !(digest->axes[index].numeric && setting_is_limit(digest->axes[index].name)))
+        index++;
+    return index;
+}
+
+struct phrase digest_level_name(const struct digest *digest, size_t axis, size_t level)
+{
+    const char *name = digest->axes[axis].name, *text = digest->axes[axis].levels[level].text.text;
+    const bool speaks_for_itself =
+        strcmp(name, "maxmemory-policy") == 0 || strcmp(name, "server") == 0;
+    return speaks_for_itself ? phrase_of("%s", text) : phrase_of("%s %s", name, text);
+}
+
+struct phrase digest_entry_name(const struct digest *digest, const struct digest_entry *entry)
+{
+    struct phrase name = {{0}};
+    for (size_t i = 0; i < digest->axis_count; i++)
+        phrase_add(&name, "%s%s", i ? ", " : "",
+                   digest_level_name(digest, i, entry->level[i]).text);
+    return digest->axis_count ? name : phrase_of("run %zu", entry->slot + 1);
+}
+
+const char *digest_entry_flags(const struct digest_entry *entry)
+{
+    static const char *const flags[] = {"", " *", " !", " *!"};
+    return flags[entry->foreign + 2 * (entry->refused_writes > 0)];
+}

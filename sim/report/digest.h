@@ -1,0 +1,80 @@
+/* What every report needs to know of a set of results, found in one pass: the axes, one small entry
+ * for each configuration, and which of them lead. */
+#ifndef SIM_REPORT_DIGEST_H
+#define SIM_REPORT_DIGEST_H
+
+#include "sim/report/wording.h"
+#include "sim/results/group.h"
+
+#include <stdint.h>
+
+enum { DIGEST_MAX_AXES = 12 };
+
+enum digest_kind {
+    DIGEST_EMPTY,
+    DIGEST_RUN,
+    DIGEST_COMPARE,
+    DIGEST_SWEEP,
+    DIGEST_CURVES,
+    DIGEST_TUNE
+};
+
+struct level {
+    double number; /* NAN for a word */
+    struct short_text text;
+    uint32_t arrival;
+};
+
+/* Numbers rise; words keep the order of the runs. */
+struct digest_axis {
+    const char *name;
+    bool numeric;
+    struct level *levels;
+    size_t count;
+};
+
+struct digest_entry {
+    size_t slot;
+    uint32_t level[DIGEST_MAX_AXES];
+    struct estimate value; /* of the digest's metric */
+    double merit;          /* higher is better; -INFINITY without a value */
+    double refused_writes;
+    bool foreign; /* its policy is in no server */
+    bool leads;   /* the best that can be recommended, or not told apart from it */
+};
+
+struct digest {
+    const struct results *results;
+    const cJSON *head;
+    enum digest_kind kind;
+    enum metric_id metric;
+    struct digest_axis axes[DIGEST_MAX_AXES]; /* only those with several values */
+    size_t axis_count;
+    struct digest_entry *entries; /* best first; from tune, in its own order */
+    size_t entry_count, run_count, most_seeds;
+    double largest[METRIC_COUNT]; /* of each metric's means; 0 if it has none */
+    struct group first;           /* for what the configurations share */
+
+    /* Policies in no server, and configurations that refuse writes, lead only if all are such. */
+    const struct digest_entry *best;      /* NULL if none has a value */
+    const struct digest_entry *runner_up; /* the best of those that are told apart from it */
+    size_t leader_count;
+};
+
+/* `metric` may be NULL. The digest needs digest_close only after success. */
+bool digest_open(struct digest *digest, const struct results *results, const char *metric,
+                 struct error *err);
+void digest_close(struct digest *digest);
+
+/* The index of an axis, or axis_count. */
+size_t digest_find_axis(const struct digest *digest, const char *name);
+/* The axis of memory or of keys, or axis_count. */
+size_t digest_size_axis(const struct digest *digest);
+/* "allkeys-lru" for a policy, "hz 10" for another setting. */
+struct phrase digest_level_name(const struct digest *digest, size_t axis, size_t level);
+/* The names of all its levels. */
+struct phrase digest_entry_name(const struct digest *digest, const struct digest_entry *entry);
+/* "*" for a policy in no server, "!" for refused writes, both or neither. */
+const char *digest_entry_flags(const struct digest_entry *entry);
+
+#endif

@@ -1,0 +1,26 @@
+/* The parts that reports are made of. report.c says which kind of digest gets which. */
+#ifndef SIM_REPORT_PARTS_H
+#define SIM_REPORT_PARTS_H
+
+#include "sim/report/digest.h"
+#include "sim/report/sheet.h"
+
+/* A part that has nothing to show adds nothing. Charts are for pages alone. */
+typedef bool part_fn(const struct digest *digest, struct sheet *sheet, struct error *err);
+
+part_fn key_figures, run_summary_tables, breakdown_tables; /* summary.c */
+part_fn ranking_table, class_table, grid_or_ranking;       /* ranking.c */
+part_fn ranking_chart, miss_cause_chart;                   /* bar_charts.c */
+part_fn axis_chart, tuning_chart;                          /* axis_charts.c */
+part_fn time_charts;                                       /* time_charts.c */
+part_fn recommendation, event_table, provenance;           /* provenance.c */
+
+/* A heading for a table: shorter than the metric's label, where the terminal needs that. */
+struct phrase metric_heading(enum metric_id id);
+struct chart_style level_style(const struct digest *digest, size_t axis, size_t level);
+/* The metric, as the label of a chart's axis; it lives in `label`. */
+struct chart_axis metric_axis(enum metric_id id, struct phrase *label);
+/* A picture may be shown without its page, so it explains its own flags. */
+struct phrase flag_footnote(const struct digest *digest);
+
+#endif

@@ -1,0 +1,121 @@
+/* What the results were made with, and what to do with them. */
+#include "sim/report/parts.h"
+
+#include "core/settings.h"
+#include "sim/results/fields.h"
+
+#include <string.h>
+
+enum { MOST_EVENTS = 200, MOST_LEVELS = 12 };
+
+/* As redis.conf takes it, to the byte. */
+static struct phrase directive_value(const struct option_row *row, const cJSON *value)
+{
+    static const char *const units[] = {"", "kb", "mb", "gb"};
+    if (cJSON_IsString(value))
+        return phrase_of("%s", value->valuestring);
+    double number = value->valuedouble;
+    size_t unit = 0;
+    for (; row->kind == OPTION_MEMORY && number > 0 && fmod(number, 1024) == 0 &&
+           unit + 1 < COUNT_OF(units);
+         unit++)
+        number /= 1024;
+    return phrase_of("%.0f%s", number, units[unit]);
+}
+
+bool recommendation(const struct digest *digest, struct sheet *sheet, struct error *err)
+{
+    (void)err;
+    struct phrase lines = {{0}};
+    for (const cJSON *value = field_items(field_of(digest->head, "recommendation"), "config");
+         value && value->string; value = value->next) {
+        const struct option_row *row = setting_find(value->string);
+        const bool essential = row == &setting_rows[SETTING_policy];
+        if (row && row->traits & OPTION_IN_REDIS && (essential || setting_is_changed(value)))
+            phrase_add(&lines, "%s %s\n", row->name, directive_value(row, value).text);
+    }
+    if (lines.text[0])
+        sheet_code(sheet, sheet->page ? "For redis.conf" : "For redis.conf:", lines.text);
+    return true;
+}
+
+bool event_table(const struct digest *digest, struct sheet *sheet, struct error *err)
+{
+    if (!sheet->page)
+        return true;
+    struct table table = {0};
+    table_column(&table, "Event", COLUMN_TEXT);
+    table_column(&table, "Time", COLUMN_NUMBER);
+    size_t count = 0;
+    for (const cJSON *event = field_items(digest->first.first_run, "events");
+         event && count < MOST_EVENTS; event = event->next)
+        if (strcmp(field_text(event, "kind"), "growth") != 0 && ++count) {
+            const double time = field_number(event, "time");
+            table_text(&table, field_text(event, "label"));
+            table_number(&table, time, format_value(UNIT_SECONDS, time).text);
+        }
+    return sheet_table(sheet, "Timed events", &table, err);
+}
+
+static struct phrase levels_text(const struct digest_axis *axis)
+{
+    if (axis->count > MOST_LEVELS && axis->numeric)
+        return phrase_of("%zu values from %s to %s", axis->count, axis->levels[0].text.text,
+                         axis->levels[axis->count - 1].text.text);
+    struct phrase text = {{0}};
+    for (size_t i = 0; i < axis->count; i++)
+        phrase_add(&text, "%s%s", i ? ", " : "", axis->levels[i].text.text);
+    return text;
+}
+
+/* Those that vary or were changed, or else the rest. */
+static bool settings_table(const struct digest *digest, bool notable, struct sheet *sheet,
+                           struct error *err)
+{
+    struct table table = {0};
+    table_column(&table, "", COLUMN_TEXT);
+    table_column(&table, "", COLUMN_TEXT);
+    for (const cJSON *value = field_items(digest->first.first_run, "config");
+         value && value->string; value = value->next) {
+        const char *name = value->string;
+        const size_t axis = digest_find_axis(digest, name);
+        const bool seeds = strcmp(name, "seed") == 0 && digest->most_seeds > 1;
+        if (notable != (axis < digest->axis_count || seeds || setting_is_changed(value) ||
+                        strcmp(name, "server") == 0 || strcmp(name, "maxmemory-policy") == 0))
+            continue;
+        struct phrase text = phrase_of("%s", format_setting(name, value).text);
+        if (axis < digest->axis_count)
+            text = levels_text(&digest->axes[axis]);
+        else if (seeds)
+            phrase_add(&text, " and %zu more", digest->most_seeds - 1);
+        else if (setting_unit(name) == UNIT_BYTES && value->valuedouble >= 1024)
+            phrase_add(&text, " (%s bytes)", format_count(value->valuedouble).text);
+        table_text(&table, name);
+        table_text(&table, text.text);
+    }
+    return sheet_table(sheet, notable ? "Settings" : NULL, &table, err);
+}
+
+static void put_notes(const cJSON *owner, struct sheet *sheet)
+{
+    for (const cJSON *note = field_items(owner, "notes"); note; note = note->next)
+        if (cJSON_IsString(note))
+            sheet_note(sheet, note->valuestring);
+}
+
+bool provenance(const struct digest *digest, struct sheet *sheet, struct error *err)
+{
+    if (sheet->page && digest->first.config) {
+        if (!settings_table(digest, true, sheet, err))
+            return false;
+        page_fold(sheet->page, "The other settings");
+        if (!settings_table(digest, false, sheet, err))
+            return false;
+        page_unfold(sheet->page);
+    }
+    put_notes(field_of(digest->head, "input"), sheet);
+    put_notes(digest->head, sheet);
+    if (sheet->page && *field_text(digest->head, "reproduce"))
+        sheet_code(sheet, "To reproduce", field_text(digest->head, "reproduce"));
+    return true;
+}

@@ -1,0 +1,267 @@
+/* Tables of several configurations: a ranking, and a grid for two axes. */
+#include "sim/report/parts.h"
+
+#include "sim/results/fields.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { TERMINAL_ROWS = 24, PAGE_ROWS = 500, GRID_ROWS = 64, MOST_CLASSES = 12 };
+
+/* Shown beside the digest's metric wherever some run has any. */
+static const enum metric_id companions[] = {
+    METRIC_hit_ratio,        METRIC_rejected_writes,  METRIC_evicted_keys,  METRIC_expired_keys,
+    METRIC_mean_stale_bytes, METRIC_used_memory_peak, METRIC_longest_stall,
+};
+
+static bool is_companion(const struct digest *digest, enum metric_id id)
+{
+    const bool implied = id == METRIC_hit_ratio && digest->metric == METRIC_miss_ratio;
+    return id != digest->metric && !implied && digest->largest[id] > 0;
+}
+
+static const char *axis_heading(const struct digest *digest, size_t axis)
+{
+    return axis == digest_find_axis(digest, "maxmemory-policy") ? "Policy"
+                                                                : digest->axes[axis].name;
+}
+
+static bool shows_gap(const struct digest *digest)
+{
+    return digest->best && digest->kind != DIGEST_CURVES;
+}
+
+static void add_columns(struct table *table, const struct digest *digest)
+{
+    for (size_t i = 0; i < digest->axis_count; i++)
+        table_column(table, axis_heading(digest, i),
+                     digest->axes[i].numeric ? COLUMN_NUMBER : COLUMN_TEXT);
+    if (digest->axis_count == 0)
+        table_column(table, "Run", COLUMN_TEXT);
+    table_column(table, metric_heading(digest->metric).text, COLUMN_NUMBER);
+    if (digest->most_seeds > 1)
+        table_column(table, "±", COLUMN_NUMBER);
+    if (shows_gap(digest))
+        table_column(table, "Gap", COLUMN_NUMBER | COLUMN_OPTIONAL);
+    for (size_t i = 0; i < COUNT_OF(companions); i++)
+        if (is_companion(digest, companions[i]))
+            table_column(table, metric_heading(companions[i]).text,
+                         COLUMN_NUMBER | COLUMN_OPTIONAL);
+}
+
+static void add_gap(struct table *table, const struct digest *digest,
+                    const struct digest_entry *entry)
+{
+    const double gap = entry->value.mean - digest->best->value.mean;
+    const struct short_text size = format_gap(digest->metric, gap, false);
+    if (entry->leads)
+        table_number(table, gap, digest->leader_count > 1 ? "level" : "best");
+    else if (isnan(gap) || gap == 0 || size.text[0] == '<')
+        table_number(table, gap, size.text);
+    else
+        table_number(table, gap, phrase_of("%s%s", gap > 0 ? "+" : "-", size.text).text);
+}
+
+static bool add_row(struct table *table, const struct digest *digest,
+                    const struct digest_entry *entry, struct error *err)
+{
+    struct group group;
+    if (!group_read(digest->results, entry->slot, &group, err))
+        return false;
+    const size_t policy = digest_find_axis(digest, "maxmemory-policy");
+    const size_t flagged = policy < digest->axis_count ? policy : 0;
+    for (size_t i = 0; i < digest->axis_count; i++) {
+        const struct level *level = &digest->axes[i].levels[entry->level[i]];
+        const char *flags = i == flagged ? digest_entry_flags(entry) : "";
+        table_number(table, level->number, phrase_of("%s%s", level->text.text, flags).text);
+    }
+    if (digest->axis_count == 0)
+        table_text(table, phrase_of("%zu%s", entry->slot + 1, digest_entry_flags(entry)).text);
+    table_number(table, entry->value.mean, format_metric(digest->metric, entry->value.mean).text);
+    if (digest->most_seeds > 1)
+        table_number(table, entry->value.margin,
+                     format_gap(digest->metric, entry->value.margin, false).text);
+    if (shows_gap(digest))
+        add_gap(table, digest, entry);
+    for (size_t i = 0; i < COUNT_OF(companions); i++) {
+        const double value = group.summary[companions[i]].mean;
+        if (is_companion(digest, companions[i]))
+            table_number(table, value, format_metric(companions[i], value).text);
+    }
+    group_free(&group);
+    return true;
+}
+
+static void explain_flags(const struct digest *digest, size_t shown, struct sheet *sheet)
+{
+    bool foreign = false, refusing = false;
+    for (size_t i = 0; i < shown; i++) {
+        foreign |= digest->entries[i].foreign;
+        refusing |= digest->entries[i].refused_writes > 0;
+    }
+    if (foreign)
+        sheet_note(sheet, "* In no server: a reference to measure the others by.");
+    if (refusing)
+        sheet_note(sheet, "! Refuses writes when full, so clients get OOM errors.");
+}
+
+static void explain_noise(const struct digest *digest, struct sheet *sheet)
+{
+    const bool level = digest->leader_count > 1 && shows_gap(digest) &&
+                       digest->entries[0].merit != digest->entries[digest->entry_count - 1].merit;
+    if (digest->most_seeds > 1)
+        sheet_note(sheet,
+                   phrase_of("Means of %zu seeds, ± their 95%% intervals.%s", digest->most_seeds,
+                             level ? " Level: within the noise of the best, seed by seed." : "")
+                       .text);
+    else if (level)
+        sheet_note(sheet,
+                   "One seed cannot tell close results apart; --repeats 5 measures the noise.");
+}
+
+/* Along one numeric axis, the order of its values reads better than a ranking. */
+static const struct digest_entry *row_at(const struct digest *digest, size_t row, size_t shown)
+{
+    if (digest->kind != DIGEST_TUNE && digest->axis_count == 1 && digest->axes[0].numeric &&
+        digest->axes[0].count == shown)
+        for (size_t i = 0; i < shown; i++)
+            if (digest->entries[i].level[0] == row)
+                return &digest->entries[i];
+    return &digest->entries[row];
+}
+
+bool ranking_table(const struct digest *digest, struct sheet *sheet, struct error *err)
+{
+    const size_t most = sheet->page              ? PAGE_ROWS
+                        : digest->axis_count > 1 ? TERMINAL_ROWS
+                                                 : GRID_ROWS;
+    const size_t shown = digest->entry_count < most ? digest->entry_count : most;
+    struct table table = {0};
+    add_columns(&table, digest);
+    for (size_t i = 0; i < shown; i++)
+        if (!add_row(&table, digest, row_at(digest, i, shown), err)) {
+            table_free(&table);
+            return false;
+        }
+    if (!sheet_table(sheet, sheet->page ? "Results" : NULL, &table, err))
+        return false;
+    explain_flags(digest, shown, sheet);
+    explain_noise(digest, sheet);
+    if (shown < digest->entry_count)
+        sheet_note(sheet, phrase_of("The first %zu of %s configurations; %s holds every run.",
+                                    shown, format_count((double)digest->entry_count).text,
+                                    sheet->page ? "results.csv" : "the results.csv of --out")
+                              .text);
+    return true;
+}
+
+static struct phrase grid_cell(const struct digest *digest, const struct digest_entry *entry)
+{
+    if (!entry)
+        return phrase_of(". ");
+    const bool leads = entry->leads && shows_gap(digest) && digest->runner_up;
+    return phrase_of("%s%s", format_metric(digest->metric, entry->value.mean).text,
+                     entry->refused_writes > 0 ? "!"
+                     : leads                   ? "<"
+                                               : " ");
+}
+
+static struct phrase grid_heading(const struct digest *digest, size_t axis, size_t level)
+{
+    const struct digest_entry *entry = digest->entries;
+    while (entry->level[axis] != level)
+        entry++;
+    const bool foreign = entry->foreign && axis == digest_find_axis(digest, "maxmemory-policy");
+    return phrase_of("%s%s", digest->axes[axis].levels[level].text.text, foreign ? "*" : " ");
+}
+
+/* Fills a table with as many columns as fit the terminal, and returns the first that did not. */
+static size_t fill_grid(struct table *table, const struct digest *digest, size_t down, size_t first)
+{
+    const size_t across = 1 - down, rows = digest->axes[down].count;
+    const struct digest_entry *cells[GRID_ROWS][TABLE_MAX_COLUMNS] = {{NULL}};
+    size_t used = text_columns(axis_heading(digest, down)), cell_width = 0, count = 0;
+    for (size_t row = 0; row < rows; row++)
+        used =
+            (size_t)fmax((double)used, (double)text_columns(grid_heading(digest, down, row).text));
+    for (size_t i = 0; i < digest->entry_count; i++) {
+        const struct digest_entry *entry = &digest->entries[i];
+        cell_width =
+            (size_t)fmax((double)cell_width, (double)text_columns(grid_cell(digest, entry).text));
+        if (entry->level[across] - first < TABLE_MAX_COLUMNS)
+            cells[entry->level[down]][entry->level[across] - first] = entry;
+    }
+    table_column(table, axis_heading(digest, down), COLUMN_TEXT);
+    for (; first + count < digest->axes[across].count; count++) {
+        const struct phrase heading = grid_heading(digest, across, first + count);
+        used += 2 + (size_t)fmax((double)cell_width, (double)text_columns(heading.text));
+        if (count > 0 && used > TERMINAL_COLUMNS)
+            break;
+        table_column(table, heading.text, COLUMN_NUMBER);
+    }
+    for (size_t row = 0; row < rows; row++) {
+        table_text(table, grid_heading(digest, down, row).text);
+        for (size_t column = 0; column < count; column++)
+            table_text(table, grid_cell(digest, cells[row][column]).text);
+    }
+    return first + count;
+}
+
+bool grid_or_ranking(const struct digest *digest, struct sheet *sheet, struct error *err)
+{
+    if (sheet->page || digest->axis_count != 2 || digest->axes[0].count > GRID_ROWS ||
+        digest->axes[1].count > GRID_ROWS)
+        return ranking_table(digest, sheet, err);
+    const size_t down = digest->kind == DIGEST_CURVES ? digest_size_axis(digest) : 0;
+    const struct phrase heading =
+        phrase_of("%s, with %s across%s:", phrase_capitalised(metrics[digest->metric].label).text,
+                  digest->axes[1 - down].name, digest->most_seeds > 1 ? " (means)" : "");
+    for (size_t first = 0; first < digest->axes[1 - down].count;) {
+        struct table table = {0};
+        const bool opens = first == 0;
+        first = fill_grid(&table, digest, down, first);
+        if (!sheet_table(sheet, opens ? heading.text : NULL, &table, err))
+            return false;
+    }
+    if (shows_gap(digest) && digest->runner_up)
+        sheet_note(sheet, digest->leader_count == 1 ? "< The best."
+                          : digest->most_seeds > 1
+                              ? "< The best, and those within its noise."
+                              : "< The best, and those too close to it for one "
+                                "seed to tell; try --repeats 5.");
+    explain_flags(digest, digest->entry_count, sheet);
+    return true;
+}
+
+bool class_table(const struct digest *digest, struct sheet *sheet, struct error *err)
+{
+    const cJSON *classes = field_of(digest->first.first_run, "classes");
+    const int count = cJSON_GetArraySize(classes);
+    if (!sheet->page || count < 2 || digest->entry_count > GRID_ROWS ||
+        !(digest->largest[METRIC_hit_ratio] > 0))
+        return true;
+    struct table table = {0};
+    table_column(&table, digest->axis_count ? axis_heading(digest, 0) : "Run", COLUMN_TEXT);
+    for (int i = 0; i < count && i < MOST_CLASSES; i++)
+        table_column(&table,
+                     phrase_shortened(field_text(cJSON_GetArrayItem(classes, i), "name"), 40).text,
+                     COLUMN_NUMBER);
+    for (size_t i = 0; i < digest->entry_count; i++) {
+        cJSON *run = results_get(digest->results, digest->entries[i].slot, false, err);
+        if (!run) {
+            table_free(&table);
+            return false;
+        }
+        table_text(&table, digest_entry_name(digest, &digest->entries[i]).text);
+        for (int j = 0; j < count && j < MOST_CLASSES; j++) {
+            const double value =
+                field_metric(cJSON_GetArrayItem(field_of(run, "classes"), j), METRIC_hit_ratio);
+            table_number(&table, value, format_value(UNIT_SHARE, value).text);
+        }
+        cJSON_Delete(run);
+    }
+    return sheet_table(sheet,
+                       digest->most_seeds > 1 ? "Hit ratio by key class, first seed"
+                                              : "Hit ratio by key class",
+                       &table, err);
+}
