@@ -2,13 +2,15 @@
 # make run      compares the policies on a built-in workload
 # make test     runs the tests
 # make lint     runs the linters; FILES=... picks some
+# make install  installs the program and the library; see scripts/make/install.mk
 # More targets are in scripts/make/. BUILD=DIR with SANITIZE=address,undefined or thread builds a
-# checked copy beside the usual one.
+# checked copy beside the usual one. Everything here must suit GNU make 3.81, which macOS has.
 
 VERSION := 0.1.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
-JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))
+JOBS = $(if $(filter -j% --jobserver%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))
+SUBMAKE_FLAGS = --no-print-directory -s $(JOBS)
 
 BREW := $(shell brew --prefix 2>/dev/null)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
@@ -17,33 +19,44 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -D_DARWIN_C_SOURCE -DEVICTSIM_VERSION='"$(VER
 CHECKS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 # Fused multiply-adds would make results differ between processors.
 COMPILE = $(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) $(CHECKS) -ffp-contract=off -pthread -MMD -MP
+LINK = $(CC) $(CFLAGS) $(CHECKS) $(LDFLAGS)
 LIBS := $(if $(BREW),-L$(BREW)/lib) -lcjson -lzstd -lz -llzma -lm -pthread
 
 SOURCES := $(sort $(shell find core sim workloads -name '*.c'))
-MAIN := sim/cli/main.c
 EMBEDDED := $(BUILD)/embedded/builtin_workloads.o $(BUILD)/embedded/page_assets.o
-OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out $(MAIN),$(SOURCES))) $(EMBEDDED)
+OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %/main.c,$(SOURCES))) $(EMBEDDED)
 PARTS := $(BUILD)/parts.a
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(shell find tests -name 'test_*.c')))
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
+UNITTEST := python3 -B -m unittest
 
-.PHONY: all run test check lint clean
+.PHONY: default all run test check lint clean FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
 
+default:
+	@$(MAKE) $(SUBMAKE_FLAGS) all
+
 all: $(BUILD)/evictsim
 
-$(BUILD)/evictsim: $(BUILD)/$(MAIN:.c=.o) $(PARTS)
-	$(CC) $(CFLAGS) $(CHECKS) $(LDFLAGS) -o $@ $^ $(LIBS)
+$(BUILD)/evictsim: $(BUILD)/sim/cli/main.o $(PARTS)
+	@$(LINK) -o $@ $^ $(LIBS)
+	@echo "Built $@"
 
+# Rewritten only when the flags differ from the last build's, which then rebuilds everything.
+$(BUILD)/flags: FORCE
+	@mkdir -p $(@D)
+	@flags='$(subst ','\'',$(COMPILE) $(WARNINGS) $(LDFLAGS) $(LIBS))'; \
+	    [ "$$flags" = "$$(cat $@ 2>/dev/null)" ] || { echo "Compiling in $(@D)"; echo "$$flags" >$@; }
+
+# q appends, where r could let one stream.o replace another.
 $(PARTS): $(OBJECTS)
 	@rm -f $@
-	@$(AR) rcs $@ $^
+	@$(AR) qcs $@ $^
 
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
-	@echo "CC $<"
 	@$(COMPILE) $(if $(filter tests/%,$<),-Wall,$(WARNINGS)) -c -o $@ $<
 
 $(BUILD)/embedded/builtin_workloads.c: $(sort $(wildcard workloads/builtin/*.json))
@@ -52,31 +65,32 @@ $(EMBEDDED:.o=.c): scripts/embed
 	@mkdir -p $(@D)
 	@sh scripts/embed $(basename $(@F)) $(filter-out scripts/embed,$^) >$@
 
-$(EMBEDDED): %.o: %.c
+$(EMBEDDED): %.o: %.c $(BUILD)/flags
 	@$(COMPILE) -c -o $@ $<
 
 $(UNIT_TESTS): %: %.o $(TEST_SUPPORT) $(PARTS)
-	@$(CC) $(CFLAGS) $(CHECKS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+	@$(LINK) -o $@ $^ $(LIBS) -lcmocka
 
 # These two call make again, so that the build sees the packages just installed.
 run:
 	@scripts/install-packages run
-	@$(MAKE) --no-print-directory $(JOBS) all
+	@$(MAKE) $(SUBMAKE_FLAGS) all
 	$(BUILD)/evictsim compare --out out
 
 test:
 	@scripts/install-packages run test
-	@$(MAKE) --no-print-directory $(JOBS) check
+	@$(MAKE) $(SUBMAKE_FLAGS) check
 
 check: $(BUILD)/evictsim $(UNIT_TESTS)
-	@set -e; for test in $(UNIT_TESTS); do echo "$$test"; $$test; done
-	EVICTSIM=$(abspath $(BUILD)/evictsim) python3 -B -m unittest discover -s tests/cli
+	@status=0; export EVICTSIM=$(abspath $<); \
+	    for test in $(UNIT_TESTS); do echo "$$test"; $$test || status=1; done; \
+	    $(UNITTEST) discover -s tests/cli && exit $$status
 
 lint:
-	scripts/lint $(FILES) -- $(LANGUAGE)
+	@scripts/lint $(FILES) -- $(LANGUAGE)
 
 clean:
 	rm -rf $(BUILD)
 
 include $(wildcard scripts/make/*.mk)
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD) -name '*.d' -type f 2>/dev/null)
