@@ -1,5 +1,6 @@
 #include "sim/report/finding.h"
 
+#include "sim/report/scale.h"
 #include "sim/results/fields.h"
 
 #include <string.h>
@@ -48,7 +49,8 @@ struct phrase finding_setting(const struct digest *digest)
         phrase_add(&text, ", %s requests", format_count(summary[METRIC_requests].mean).text);
         if (summary[METRIC_time].mean > 0 && is_shared(digest, "rate") &&
             is_shared(digest, "duration"))
-            phrase_add(&text, " over %s", format_seconds(summary[METRIC_time].mean).text);
+            phrase_add(&text, " over %s",
+                       format_brief(UNIT_SECONDS, summary[METRIC_time].mean).text);
     }
     if (is_shared(digest, "server") && *field_text(config, "server"))
         phrase_add(&text, ", %s", field_text(config, "server"));

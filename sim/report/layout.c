@@ -178,8 +178,12 @@ static void place_panels(const struct chart *chart, const struct survey *survey,
     *panel =
         (struct box){EDGE + left, top + above, fmax(layout->column_pitch - left - right, 60), 0};
     panel->height = panel_height(chart, survey, layout);
-    layout->row_pitch = above + panel->height + (chart->x.hidden ? 0.6 : 1.7) * layout->line;
-    const double bottom = top + (double)rows * layout->row_pitch;
+    layout->row_pitch = above + panel->height +
+                        (chart->x.hidden ? 0.6
+                         : rows > 1      ? 2
+                                         : 1.7) *
+                            layout->line;
+    const double bottom = top + (double)rows * layout->row_pitch - (rows > 1 ? 6 : 0);
     const bool labelled = chart->x.label && !chart->x.hidden;
     /* A wide chart has room for its footnote beside the axis's label. */
     const bool beside = labelled && layout->width > 600;
@@ -190,7 +194,7 @@ static void place_panels(const struct chart *chart, const struct survey *survey,
                                                               : bottom + 4);
 
     const struct extent x = with_room(&chart->x, survey->x, survey->has_points ? 0.02 : 0);
-    layout->x = scale_fit(&chart->x, x, (size_t)fmax(3, panel->width / 80), false);
+    layout->x = scale_fit(&chart->x, x, roomy ? 9 : 4, false);
     layout->z = scale_fit(&chart->z, survey->z, 5, false);
     const double name_width = widest_label(layout, &chart->x, &layout->x) + 6;
     layout->x_name_stride = 1 + (size_t)(name_width * (double)chart->x.name_count / panel->width);

@@ -22,7 +22,7 @@ static struct step step_for(enum metric_unit unit, double value)
                                         {"TiB", 0x1p40, 0x1p40},
                                         {0}};
     static const struct step times[] = {
-        {"us", 1e-6, 0},  {"ms", 1e-3, 1e-3},      {"s", 1, 1}, {"min", 60, 300},
+        {"us", 1e-6, 0},  {"ms", 1e-3, 1e-3},      {"s", 1, 1}, {"min", 60, 600},
         {"h", 3600, 1e4}, {"d", 86400, 3 * 86400}, {0}};
     static const struct step shares[] = {{"%", 0.01, 0}, {0}}, percents[] = {{"%", 1, 0}, {0}};
     static const struct step *const steps[] = {[UNIT_COUNT] = counts,

@@ -87,11 +87,21 @@ static void read_series(const cJSON *run, size_t most_points, struct trends *tre
     }
 }
 
+/* Tables double many times as a cache first fills; marks that close together would make a blot. */
+static bool is_crowded(const struct trends *trends, double time)
+{
+    const double end = trends->count ? trends->points[TREND_HIT_RATIO][trends->count - 1].x : 0;
+    const double last =
+        trends->mark_count > trends->event_count ? trends->marks[trends->mark_count - 1].at : 0;
+    return time - last < end / 60;
+}
+
 static void read_marks(const cJSON *run, bool growth, struct trends *trends)
 {
     for (const cJSON *event = field_items(run, "events");
          event && trends->mark_count < TRENDS_MARKS; event = event->next) {
-        if (growth != (strcmp(field_text(event, "kind"), "growth") == 0))
+        if (growth != (strcmp(field_text(event, "kind"), "growth") == 0) ||
+            (growth && is_crowded(trends, field_number(event, "time"))))
             continue;
         char *label = trends->labels[trends->mark_count];
         snprintf(label, sizeof *trends->labels, "%s", field_text(event, "label"));
