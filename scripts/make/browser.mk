@@ -1,0 +1,7 @@
+# make test-browser    drives the pages in headless Chromium
+
+.PHONY: test-browser
+test-browser:
+	@scripts/install-packages run test browser
+	@$(MAKE) --no-print-directory $(JOBS) all
+	EVICTSIM=$(abspath $(BUILD)/evictsim) python3 -B -m unittest discover -s tests/browser
