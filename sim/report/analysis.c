@@ -48,6 +48,18 @@ static struct phrase working_set_text(const struct analysis *analysis, enum ttl_
                      format_bytes((double)peak.bytes[view]).text);
 }
 
+static struct phrase one_hit_text(const struct key_group *all)
+{
+    const uint64_t used_once = all->uses.bins[1].count;
+    struct phrase text =
+        phrase_of("%s (%s of the keys)", format_count((double)all->one_hit_wonders).text,
+                  percent(analysis_share(all->one_hit_wonders, all->uses.count)).text);
+    if (used_once != all->one_hit_wonders)
+        phrase_add(&text, "; %s if refills do not count",
+                   percent(analysis_share(used_once, all->uses.count)).text);
+    return text;
+}
+
 static void fill_figures(struct table *table, const struct analysis *analysis)
 {
     const struct key_group *all = &analysis->all;
@@ -63,9 +75,7 @@ static void fill_figures(struct table *table, const struct analysis *analysis)
                              format_count((double)analysis->peak_rate).text));
     put_figure(table, "Distinct keys", phrase_of("%s", format_count((double)all->uses.count).text));
     if (all->uses.count)
-        put_figure(table, "One-hit wonders",
-                   phrase_of("%s (%s of the keys)", format_count((double)all->one_hit_wonders).text,
-                             percent(analysis_share(all->one_hit_wonders, all->uses.count)).text));
+        put_figure(table, "One-hit wonders", one_hit_text(all));
     if (!isnan(all->zipf.skew))
         put_figure(table, "Zipf fit",
                    phrase_of("skew %.2f over %s keys; off by at most %s", all->zipf.skew,

@@ -39,6 +39,7 @@ static void put_group(bool *ok, cJSON *object, const struct key_group *group, en
 {
     put(ok, object, "distinct_keys", (double)group->uses.count);
     put(ok, object, "one_hit_wonders", (double)group->one_hit_wonders);
+    put(ok, object, "used_once", (double)group->uses.bins[1].count);
     put(ok, object, "reads", (double)group->reads);
     put(ok, object, "unlimited_hit_ratio", analysis_share(group->hits, group->reads));
     put(ok, object, "ttl_share", analysis_ttl_share(group));
