@@ -6,23 +6,10 @@
 #include "workloads/analysis/fit.h"
 #include "workloads/classes.h"
 
+#include <math.h>
 #include <string.h>
 
-static bool read_input(struct analysis *analysis, struct source *source, struct error *err)
-{
-    struct progress progress = progress_start();
-    struct batch batch;
-    bool sound;
-    do {
-        sound = source->read(source, &batch, err) &&
-                analysis_feed(analysis, batch.requests, batch.count, err);
-        progress_show(&progress, source->progress);
-    } while (sound && batch.count);
-    progress_erase(&progress);
-    if (sound)
-        analysis_finish(analysis);
-    return sound;
-}
+#define FIT_TOLERANCE 0.05 /* of the hit ratio */
 
 /* Takes `json` over. */
 static bool write_json(cJSON *json, const char *path, struct error *err)
@@ -53,6 +40,24 @@ static bool write_folder(const struct analysis *analysis, const struct source_in
     return true;
 }
 
+static bool write_fit(const struct analysis *analysis, const struct source_info *info,
+                      const char *path, struct error *err)
+{
+    const double wanted = analysis_share(analysis->all.hits, analysis->all.reads);
+    double found;
+    cJSON *workload = analysis_fit_workload(analysis, info, err);
+    if (!workload || !analysis_try_workload(workload, &found, err)) {
+        cJSON_Delete(workload);
+        return false;
+    }
+    if (fabs(found - wanted) > FIT_TOLERANCE)
+        terminal_say("warning: with no memory limit the fitted workload hits %.0f%% and the input "
+                     "%.0f%%; a workload cannot keep the order of requests, such as a write before "
+                     "each first read",
+                     100 * found, 100 * wanted);
+    return write_json(workload, path, err);
+}
+
 static bool fits_to_stdout(const struct arguments *arguments)
 {
     return argument(arguments, "fit") && strcmp(argument(arguments, "fit"), "-") == 0;
@@ -64,10 +69,8 @@ static bool publish(const struct arguments *arguments, const struct analysis *an
     const char *json = argument(arguments, "json"), *folder = argument(arguments, "out");
     const char *fit = argument(arguments, "fit");
     if ((folder && !write_folder(analysis, info, folder, err)) ||
-        (json && !write_json(analysis_json(analysis, info), json, err)))
-        return false;
-    cJSON *workload = fit ? analysis_fit_workload(analysis, info, err) : NULL;
-    if (fit && (!workload || !write_json(workload, fit, err)))
+        (json && !write_json(analysis_json(analysis, info), json, err)) ||
+        (fit && !write_fit(analysis, info, fit, err)))
         return false;
     if (!output_wants_table(arguments) || fits_to_stdout(arguments))
         return true;
@@ -99,9 +102,10 @@ static bool analyze_input(const struct arguments *arguments, const struct config
     struct source *source = source_open_classed(&spec, err);
     if (!source)
         return false;
-    struct analysis *analysis = analysis_create(err);
-    const bool done = analysis && read_input(analysis, source, err) &&
-                      publish(arguments, analysis, &source->info, err);
+    struct progress progress = progress_start();
+    struct analysis *analysis = analysis_of(source, progress_show, &progress, err);
+    progress_erase(&progress);
+    const bool done = analysis && publish(arguments, analysis, &source->info, err);
     analysis_destroy(analysis);
     source->close(source);
     return done;

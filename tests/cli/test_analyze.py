@@ -60,12 +60,17 @@ class Analyze(Sandbox):
         for limit in (), ("--max-keys", 100, "--maxmemory-policy", "exact-lru"):
             self.assertAlmostEqual(
                 self.summary_of_run("--workload", "fit.json", *limit)["hit_ratio"],
-                self.summary_of_run(*EXAMPLE, *limit)["hit_ratio"],
+                self.summary_of_run(*EXAMPLE, "--replay", "refill", *limit)["hit_ratio"],
                 delta=0.04,
             )
         products = json.loads((self.folder / "fit.json").read_text())["classes"][0]
         self.assertEqual((products["name"], products["ttl"]), ("product:", 21600))
         self.assertEqual(set(products["operations"]), {"fetch", "del"})
+
+    def test_a_fit_that_misses_says_so(self):
+        trace = self.write("capture", capture(";".join(f"SET k{i} 1; GET k{i}" for i in range(300))))
+        self.assertIn("the input 100%", self.call("analyze", "--trace", trace, "--fit", "-").stderr)
+        self.assertEqual(self.call("analyze", *EXAMPLE, "--fit", "-").stderr, "")
 
     def test_any_key_names_give_a_workload_that_runs(self):
         self.analysis(r"SET '\xff\x1b:1' 1; GET 17; SET v2:a ''; SET 'a\"b:1' 1", "--fit", "fit.json")

@@ -25,14 +25,6 @@ const char *analysis_operation_name(enum operation op)
     return operation_names[op];
 }
 
-struct analysis *analysis_create(struct error *err)
-{
-    struct analysis *analysis = calloc(1, sizeof *analysis);
-    if (!analysis)
-        error_set(err, false, "out of memory");
-    return analysis;
-}
-
 void analysis_destroy(struct analysis *analysis)
 {
     if (analysis)
@@ -111,8 +103,8 @@ static void count_time(struct analysis *analysis, int64_t time_ns)
         analysis->peak_rate = analysis->requests_this_second;
 }
 
-bool analysis_feed(struct analysis *analysis, const struct request *requests, size_t count,
-                   struct error *err)
+static bool feed(struct analysis *analysis, const struct request *requests, size_t count,
+                 struct error *err)
 {
     struct store *store = &analysis->store;
     if (!store_prepare(store, requests, count, err))
@@ -165,7 +157,7 @@ static void merge(struct key_group *all, const struct key_group *group)
     spread_merge(&all->value_bytes, &group->value_bytes);
 }
 
-void analysis_finish(struct analysis *analysis)
+static void finish(struct analysis *analysis)
 {
     struct store *store = &analysis->store;
     store_finish(store);
@@ -178,6 +170,29 @@ void analysis_finish(struct analysis *analysis)
         merge(&analysis->all, group);
     }
     analysis->all.zipf = zipf_fit(&analysis->all.uses);
+}
+
+struct analysis *analysis_of(struct source *source,
+                             void (*show_progress)(void *context, double share), void *context,
+                             struct error *err)
+{
+    struct analysis *analysis = calloc(1, sizeof *analysis);
+    if (!analysis) {
+        error_set(err, false, "out of memory");
+        return NULL;
+    }
+    struct batch batch;
+    do {
+        if (!source->read(source, &batch, err) ||
+            !feed(analysis, batch.requests, batch.count, err)) {
+            analysis_destroy(analysis);
+            return NULL;
+        }
+        if (show_progress)
+            show_progress(context, source->progress);
+    } while (batch.count);
+    finish(analysis);
+    return analysis;
 }
 
 size_t analysis_rank_classes(const struct analysis *analysis, size_t ids[MAX_CLASSES])

@@ -35,12 +35,10 @@ struct analysis {
     uint64_t requests_this_second;
 };
 
-/* NULL with `err` set. */
-struct analysis *analysis_create(struct error *err);
-bool analysis_feed(struct analysis *analysis, const struct request *requests, size_t count,
-                   struct error *err);
-/* Completes the figures; call it once, after the last request. */
-void analysis_finish(struct analysis *analysis);
+/* Reads the source to its end. `show_progress` may be NULL. Returns NULL with `err` set. */
+struct analysis *analysis_of(struct source *source,
+                             void (*show_progress)(void *context, double share), void *context,
+                             struct error *err);
 void analysis_destroy(struct analysis *analysis);
 
 /* Lists the classes that have requests, the busiest first, and returns how many there are. */

@@ -148,3 +148,36 @@ cJSON *analysis_fit_workload(const struct analysis *analysis, const struct sourc
                  : "out of memory");
     return NULL;
 }
+
+static struct source *open_workload(const cJSON *json, struct error *err)
+{
+    struct input_spec spec = INPUT_SPEC_EMPTY;
+    struct workload workload;
+    spec.workload = "the fitted workload";
+    char *text = cJSON_PrintUnformatted(json);
+    if (!text) {
+        error_set(err, false, "out of memory");
+        return NULL;
+    }
+    const bool parsed = workload_parse(&workload, text, strlen(text), err) &&
+                        workload_override(&workload, &spec, err);
+    cJSON_free(text);
+    if (parsed)
+        return workload_start(&workload, &spec, err);
+    workload_free(&workload);
+    return NULL;
+}
+
+bool analysis_try_workload(const cJSON *workload, double *hit_ratio, struct error *err)
+{
+    struct source *source = open_workload(workload, err);
+    if (!source)
+        return false;
+    struct analysis *trial = analysis_of(source, NULL, NULL, err);
+    source->close(source);
+    if (!trial)
+        return false;
+    *hit_ratio = analysis_share(trial->all.hits, trial->all.reads);
+    analysis_destroy(trial);
+    return true;
+}

@@ -19,7 +19,10 @@ struct monitor {
 
 static bool monitor_recognises(struct text head)
 {
-    struct text line;
+    struct text line, rest = head;
+    /* All that an idle server gives. */
+    if (text_next_line(&rest, &line) && text_is(line, "OK") && !text_next_line(&rest, &line))
+        return true;
     for (size_t i = 0; i <= MAX_TITLE_LINES && text_next_line(&head, &line); i++)
         if (monitor_line_looks_right(line.bytes, line.length))
             return true;
