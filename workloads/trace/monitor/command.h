@@ -42,7 +42,7 @@ enum command_trait {
 
 struct command {
     const char *name;
-    int8_t arity; /* as Redis counts: with the name, and negative for "at least" */
+    int32_t arity; /* as Redis counts: with the name, and negative for "at least" */
     void (*translate)(struct translation *t); /* yields nothing for a command that fails */
     uint8_t op;
     uint8_t kind;
