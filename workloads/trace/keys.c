@@ -19,6 +19,40 @@ static bool recognises(struct text head)
     return plain * 2 > lines;
 }
 
+static size_t count_byte(struct text line, char byte)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < line.length; i++)
+        count += line.bytes[i] == byte;
+    return count;
+}
+
+/* Whether the first lines all have as many of a separator. */
+static bool is_table(struct text head, char separator)
+{
+    size_t lines = 0, count = 0;
+    for (struct text line; lines < SAMPLED_LINES && text_next_line(&head, &line); lines++) {
+        /* The head's last line may be cut short. */
+        if (lines && head.length && count_byte(line, separator) != count)
+            return false;
+        count = lines ? count : count_byte(line, separator);
+    }
+    return lines > 1 && count > 0;
+}
+
+static bool open_keys(struct trace *trace, struct error *err)
+{
+    struct text head = stream_head(&trace->stream), first;
+    if (is_table(head, ',') || is_table(head, ';') || is_table(head, '\t'))
+        return fail(err, "this looks like a table, not one key a line; try --format csv with "
+                         "--columns key=NAME or key=NUMBER");
+    if (text_next_line(&head, &first) && text_is(first, "key")) {
+        trace->stream.at += first.bytes + first.length - trace->stream.at;
+        trace_note(trace, "The first line, 'key', was taken as a header.");
+    }
+    return open_bare_keys(trace, err);
+}
+
 static inline bool add_key(struct trace *trace, struct text name, struct error *err)
 {
     if (name.length <= 1 && (!name.length || name.bytes[0] == '*'))
@@ -51,6 +85,6 @@ const struct trace_format keys_format = {
     .about = {"keys", "one key a line"},
     .state_bytes = sizeof(struct stem_cache),
     .recognises = recognises,
-    .open = open_bare_keys,
+    .open = open_keys,
     .read = read_keys,
 };

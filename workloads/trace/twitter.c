@@ -11,9 +11,12 @@ static bool recognises(struct text head)
 {
     struct layout layout;
     struct error ignored;
-    if (!layout_find(head, NULL, dialect.headerless, &layout, &ignored) || layout.has_header ||
-        layout.width < COLUMNS)
+    if (!layout_find(head, NULL, dialect.headerless, &layout, &ignored) || layout.width < COLUMNS)
         return false;
+    /* Someone may have added a header. */
+    if (layout.has_header)
+        return layout.column[ROLE_KEY_SIZE] != NO_COLUMN && strcasestr(layout.ignored, "client") &&
+               layout_find(head, NULL, NULL, &layout, &ignored);
     struct text rest = {head.bytes + layout.first_row_at, head.length - layout.first_row_at}, line;
     struct row row;
     struct op_cell op;

@@ -86,6 +86,14 @@ static size_t count_numbers(const struct row *row)
     return count;
 }
 
+static size_t count_filled(const struct row *row)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < row->count; i++)
+        count += row->cells[i].length > 0;
+    return count;
+}
+
 static bool parse_wish(struct text item, struct wish *wishes, struct error *err)
 {
     const char *equals = memchr(item.bytes, '=', item.length), *end = item.bytes + item.length;
@@ -255,10 +263,7 @@ static struct text skip_titles(struct text head, struct text first, struct layou
     struct text rest = head, line;
     char separator;
     for (size_t i = 0; i <= MAX_TITLE_LINES && next_row(&rest, &line, &separator, &row); i++) {
-        size_t filled = 0;
-        for (size_t cell = 0; cell < row.count; cell++)
-            filled += row.cells[cell].length > 0;
-        if (filled > MAX_TITLE_CELLS || is_number(row.cells[0])) {
+        if (count_filled(&row) > MAX_TITLE_CELLS || is_number(row.cells[0])) {
             *layout = (struct layout){
                 .separator = separator, .title_lines = i, .has_header = !count_numbers(&row)};
             return whole_line(head, line);
@@ -274,7 +279,7 @@ static struct text find_first_row(struct text head, const struct wish *wishes,
 {
     struct row row;
     struct text rest = head, line, first = {0};
-    size_t most = 0, first_numbers = 0;
+    size_t most = 0, first_numbers = 0, filled_above = 0;
     char separator;
     for (size_t i = 0; i <= MAX_TITLE_LINES && next_row(&rest, &line, &separator, &row); i++) {
         struct layout tried = {
@@ -283,9 +288,11 @@ static struct text find_first_row(struct text head, const struct wish *wishes,
         const size_t numbers = count_numbers(&row);
         const size_t named =
             row.count > 3 * numbers ? match_header(&row, wishes, &tried, &doubled) : 0;
-        /* A row of data may have a key called "time", and a header a column called "2024". */
-        tried.has_header =
-            named > 2 * numbers && (named > 1 || i == 0 || row.count > 1 || !first_numbers);
+        /* A row of data may have a key called "time", and a header a column called "2024". A
+         * title is narrower than the table, or a phrase. */
+        const size_t filled = count_filled(&row);
+        tried.has_header = named > 2 * numbers && (named > 1 || filled != filled_above);
+        filled_above = row.count == 1 && memchr(line.bytes, ' ', line.length) ? 0 : filled;
         if (i == 0)
             first_numbers = numbers;
         if (i == 0 || (tried.has_header && named > most)) {

@@ -1,0 +1,3 @@
+#include "tests/fuzz/trace_fuzzer.h"
+
+FUZZ_FORMAT("meta")
