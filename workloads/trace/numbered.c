@@ -99,7 +99,7 @@ bool open_binary_keys(struct trace *trace, struct error *err)
     const bool wide = trace->format->record_bytes == sizeof(uint64_t);
     if (repeats.irregular >= TELLING_REPEATS && wide && repeats.odd * 3 > repeats.even * 2)
         return fail(err, "these look like 32-bit keys, not 64-bit ones; try --format cache2k");
-    if (repeats.irregular >= TELLING_REPEATS && !wide && repeats.odd == 0)
+    if (repeats.irregular >= TELLING_REPEATS && !wide && repeats.odd * 50 < repeats.even)
         return fail(err, "these look like 64-bit keys, not 32-bit ones; try --format scarab");
     return open_bare_keys(trace, err);
 }
