@@ -71,7 +71,9 @@ static int fuzz_trace(const uint8_t *bytes, size_t length, const char *format, c
         struct source *source = open_file(file, spec, &err);
         require(source && trace_write(source, "csv", NOT_GIVEN, copy, &err));
         source->close(source);
-        const size_t again = read_file(copy, INPUT_SPEC_EMPTY, second, &err);
+        spec = INPUT_SPEC_EMPTY;
+        spec.format = "csv";
+        const size_t again = read_file(copy, spec, second, &err);
         if (!again)
             fprintf(stderr, "%s\n", err.message);
         require(again == count && memcmp(first, second, count * sizeof *first) == 0);

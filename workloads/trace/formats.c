@@ -83,6 +83,18 @@ static bool recognises(const struct trace_format *format, struct text head)
     return format->recognises && format->recognises(head);
 }
 
+/* Such a file is text, however many of its keys are binary. */
+static bool starts_with_header(struct text head)
+{
+    struct text line;
+    if (!text_next_line(&head, &line))
+        return false;
+    for (size_t i = 0; i < line.length; i++)
+        if (is_control(line.bytes[i]))
+            return false;
+    return recognises(&csv_format, line);
+}
+
 static const struct trace_format *detect(struct text head, bool binary, bool with_columns)
 {
     for (const struct trace_format *const *format = formats; *format; format++)
@@ -114,8 +126,6 @@ bool format_settle(struct trace *trace, struct error *err)
     if (!stream_fill(stream, HEAD_BYTES, err))
         return false;
     struct text head = stream_head(stream), line;
-    if (has_at(head, TAR_MAGIC_AT, "ustar\0", 6) || has_at(head, TAR_MAGIC_AT, "ustar  \0", 8))
-        return fail(err, "this is a tar archive; unpack the trace first");
     const bool given_binary = trace->format && trace->format->record_bytes;
     if (!given_binary && is_utf16(head) && !detect(head, true, false))
         return fail(err, "this is UTF-16 text; save it as UTF-8");
@@ -129,7 +139,12 @@ bool format_settle(struct trace *trace, struct error *err)
     if (!memchr(head.bytes, '\n', head.length) && memchr(head.bytes, '\r', head.length))
         stream->newline = '\r';
 
-    const bool binary = looks_binary(head), with_columns = trace->spec->columns != NULL;
+    const bool has_header = starts_with_header(head);
+    if (!has_header &&
+        (has_at(head, TAR_MAGIC_AT, "ustar\0", 6) || has_at(head, TAR_MAGIC_AT, "ustar  \0", 8)))
+        return fail(err, "this is a tar archive; unpack the trace first");
+    const bool binary = !has_header && looks_binary(head),
+               with_columns = trace->spec->columns != NULL;
     if (trace->format && with_columns && trace->format->takes_columns && !binary)
         return true;
     if (trace->format)

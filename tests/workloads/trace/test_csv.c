@@ -67,6 +67,12 @@ TEST(keys_are_never_altered)
     assert_int_not_equal(key_of("007"), key_of("7"));
 }
 
+TEST(binary_keys_do_not_make_a_binary_file)
+{
+    must_read("key,size\n\1\2\3\4,1\n", PLAIN);
+    assert_int_equal(got.requests[0].key, key_of("\1\2\3\4"));
+}
+
 TEST(a_key_called_key_is_no_header)
 {
     must_read("apple\npear\nkey\nplum\n", PLAIN);
@@ -223,6 +229,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(files_as_people_save_them_give_the_clean_result),
         cmocka_unit_test(keys_are_never_altered),
+        cmocka_unit_test(binary_keys_do_not_make_a_binary_file),
         cmocka_unit_test(a_key_called_key_is_no_header),
         cmocka_unit_test(random_names_hash_the_same_in_a_table_as_alone),
         cmocka_unit_test(columns_are_chosen_by_name_or_number),

@@ -8,6 +8,7 @@
 enum {
     MAX_TITLE_LINES = 100,
     MAX_TITLE_CELLS = 2,
+    SURE_HEADER_ROLES = 3,
     NAME_BYTES = 64,
     MAX_ALIASES = 10,
     BY_NAME = -2,
@@ -286,6 +287,8 @@ static struct text find_first_row(struct text head, const struct wish *wishes,
             .separator = separator, .title_lines = i, .column[ROLE_KEY] = NO_COLUMN};
         const char *doubled;
         const size_t numbers = count_numbers(&row);
+        if (numbers && most >= SURE_HEADER_ROLES)
+            break;
         const size_t named =
             row.count > 3 * numbers ? match_header(&row, wishes, &tried, &doubled) : 0;
         /* A row of data may have a key called "time", and a header a column called "2024". A
