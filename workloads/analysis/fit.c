@@ -116,7 +116,7 @@ static bool add_class(cJSON *classes, const struct analysis *analysis, size_t id
            add_operations(class, weights) && add_number(class, "key_size", fmax(1, key_bytes)) &&
            add_distribution(class, "value_size", &group->value_bytes, 0, MAX_VALUE_BYTES, 1) &&
            add_distribution(class, "ttl", &group->ttl_ms, group->writes_without_ttl,
-                            (double)(MAX_TIME_NS / NS_PER_MS), 1000);
+                            (double)MAX_TIME_NS / NS_PER_MS, 1000);
 }
 
 cJSON *analysis_fit_workload(const struct analysis *analysis, const struct source_info *info,
