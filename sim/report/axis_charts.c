@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_PANELS = 12, MOST_LINES = 20, MOST_MARKED = 30, MOST_NOTES = 1000 };
+enum { MOST_PANELS = 12, MOST_LINES = 20, MOST_MARKED = 30, MOST_NOTES = 1000, MOST_POINTS = 10000 };
 
 /* Which axis goes where. */
 struct plan {
@@ -110,7 +110,7 @@ static struct plan make_plan(const struct digest *digest)
 
 static struct chart_axis value_axis(const struct digest_axis *axis)
 {
-    return (struct chart_axis){.label = axis->name,
+    return (struct chart_axis){.label = setting_label(axis->name),
                                .unit = setting_unit(axis->name),
                                .log = is_geometric(axis->levels, axis->count)};
 }
@@ -118,8 +118,8 @@ static struct chart_axis value_axis(const struct digest_axis *axis)
 static struct chart_axis level_axis(const struct digest_axis *axis, const char **names)
 {
     for (size_t i = 0; i < axis->count; i++)
-        names[i] = axis->levels[i].text.text;
-    return (struct chart_axis){.label = axis->name, .names = names, .name_count = axis->count};
+        names[i] = axis->levels[i].flagged.text;
+    return (struct chart_axis){.label = setting_label(axis->name), .names = names, .name_count = axis->count};
 }
 
 /* What a chart points to. */
@@ -158,21 +158,21 @@ static void fill_series(const struct digest *digest, const struct plan *plan, si
     const bool lines = !plan->heat && plan->second < digest->axis_count;
     struct chart_point *points = drawing->points + drawing->point_count;
     size_t count = 0;
-    bool foreign = false;
+    bool refusing = false;
     for (const struct digest_entry *entry = digest->entries;
          entry < digest->entries + digest->entry_count; entry++) {
         if ((lines && entry->level[plan->second] != line) || isnan(entry->value.mean) ||
             !same_panel(digest, plan, plan->panels[panel], entry))
             continue;
         points[count] = point_of(digest, plan, entry);
-        foreign |= entry->foreign;
+        refusing |= entry->refused_writes > 0;
         if (plan->heat && digest->entry_count <= MOST_NOTES) {
             struct short_text *note = &drawing->notes[drawing->point_count];
             snprintf(note->text, sizeof note->text, "%.40s%s",
                      format_metric(digest->metric, entry->value.mean).text,
                      entry->refused_writes > 0 ? " !" : "");
             points[count].note = note->text;
-        } else if (entry->refused_writes > 0 && digest->axes[plan->x].count <= MOST_MARKED) {
+        } else if (!lines && entry->refused_writes > 0 && digest->axes[plan->x].count <= MOST_MARKED) {
             points[count].note = "!";
         }
         count++;
@@ -182,7 +182,7 @@ static void fill_series(const struct digest *digest, const struct plan *plan, si
     if (lines && count > 0)
         drawing->labels[line] = phrase_of(
             "%s%s", digest_level_name(digest, plan->second, line).text,
-            foreign && plan->second == digest_find_axis(digest, "maxmemory-policy") ? " *" : "");
+            refusing ? " !" : "");
     const char *policy = field_text(digest->first.config, "maxmemory-policy");
     const bool one_policy = digest_find_axis(digest, "maxmemory-policy") == digest->axis_count;
     drawing->series[panel][line] = (struct chart_series){
@@ -251,7 +251,7 @@ static void draw(const struct digest *digest, const struct plan *plan, struct dr
     if (plan->heat) {
         chart.z = metric_axis(digest->metric, &label);
         chart.y = level_axis(&digest->axes[plan->second], names + x->count);
-        title = phrase_of("%s by %s and %s", label.text, chart.y.label, x->name);
+        title = phrase_of("%s by %s and %s", label.text, digest->axes[plan->second].name, x->name);
     }
     chart.title = title.text;
     page_chart(page, &chart);
@@ -262,8 +262,15 @@ bool axis_chart(const struct digest *digest, struct sheet *sheet, struct error *
     if (!sheet->page || !digest->best)
         return true;
     const struct plan plan = make_plan(digest);
+size_t point_count = 0;
+for (size_t i = 0; i < digest->entry_count; i++)
+point_count += panel_of(digest, &plan, &digest->entries[i]) < plan.panel_count;
+if (point_count > MOST_POINTS) {
+sheet_note(sheet, phrase_of("A chart holds at most %s configurations, so none is drawn.", format_count(MOST_POINTS).text).text);
+return true;
+}
     struct drawing *drawing =
-        calloc(1, sizeof *drawing + digest->entry_count * sizeof(struct chart_point));
+        calloc(1, sizeof *drawing + point_count * sizeof(struct chart_point));
     const char **names = calloc(2 * digest->entry_count, sizeof *names);
     const bool allocated = drawing && names;
     if (allocated)

@@ -39,9 +39,7 @@ static void *with_room(void *array, size_t count, size_t size)
 
 static bool find_level(struct digest_axis *axis, const cJSON *config, uint32_t *index)
 {
-    const struct level level = {field_number(config, axis->name),
-                                format_setting(axis->name, field_of(config, axis->name)),
-                                (uint32_t)axis->count};
+    struct level level = {field_number(config, axis->name), format_setting(axis->name, field_of(config, axis->name)), .arrival = (uint32_t)axis->count};
     const bool word = isnan(level.number);
     for (*index = (uint32_t)axis->count; (*index)-- > 0;)
         if (word ? strcmp(axis->levels[*index].text.text, level.text.text) == 0
@@ -50,7 +48,9 @@ static bool find_level(struct digest_axis *axis, const cJSON *config, uint32_t *
     struct level *levels = with_room(axis->levels, axis->count, sizeof *levels);
     if (!levels)
         return false;
-    axis->levels = levels;
+    const bool foreign = strcmp(axis->name, "maxmemory-policy") == 0 && policy_is_foreign(config);
+snprintf(level.flagged.text, sizeof level.flagged.text, "%.45s%s", level.text.text, foreign ? " *" : "");
+axis->levels = levels;
     axis->levels[axis->count++] = level;
     axis->numeric &= !word;
     *index = level.arrival;
@@ -157,8 +157,7 @@ static int by_merit(const void *a, const void *b)
     return (x->slot > y->slot) - (x->slot < y->slot);
 }
 
-/* Lower is easier to recommend. */
-static int drawbacks(const struct digest_entry *entry)
+int digest_drawbacks(const struct digest_entry *entry)
 {
     return 4 * isnan(entry->value.mean) + 2 * (entry->refused_writes > 0) + entry->foreign;
 }
@@ -197,7 +196,7 @@ static bool find_leaders(struct digest *digest, struct error *err)
 {
     const struct digest_entry *best = digest->entries;
     for (size_t i = 0; i < digest->entry_count; i++)
-        if (drawbacks(&digest->entries[i]) < drawbacks(best))
+        if (digest_drawbacks(&digest->entries[i]) < digest_drawbacks(best))
             best = &digest->entries[i];
     if (isnan(best->value.mean))
         return true;
@@ -206,7 +205,7 @@ static bool find_leaders(struct digest *digest, struct error *err)
     bool read = group_read(digest->results, best->slot, &group, err);
     for (size_t i = 0; read && i < digest->entry_count; i++) {
         struct digest_entry *entry = &digest->entries[i];
-        if (drawbacks(entry) != drawbacks(best))
+        if (digest_drawbacks(entry) != digest_drawbacks(best))
             continue;
         read = mark_if_level(digest, &group, entry, err);
         digest->leader_count += entry->leads;
@@ -262,20 +261,22 @@ size_t digest_size_axis(const struct digest *digest)
     return index;
 }
 
-struct phrase digest_level_name(const struct digest *digest, size_t axis, size_t level)
-{
-    const char *name = digest->axes[axis].name, *text = digest->axes[axis].levels[level].text.text;
+static struct phrase setting_phrase(const char *name, const char *text) {
     const bool speaks_for_itself =
         strcmp(name, "maxmemory-policy") == 0 || strcmp(name, "server") == 0;
     return speaks_for_itself ? phrase_of("%s", text) : phrase_of("%s %s", name, text);
+}
+
+struct phrase digest_level_name(const struct digest *digest, size_t axis, size_t level)
+{
+return setting_phrase(digest->axes[axis].name, digest->axes[axis].levels[level].flagged.text);
 }
 
 struct phrase digest_entry_name(const struct digest *digest, const struct digest_entry *entry)
 {
     struct phrase name = {{0}};
     for (size_t i = 0; i < digest->axis_count; i++)
-        phrase_add(&name, "%s%s", i ? ", " : "",
-                   digest_level_name(digest, i, entry->level[i]).text);
+        phrase_add(&name, "%s%s", i == 0 ? "" : i == 1 ? " with " : " and ", setting_phrase(digest->axes[i].name, digest->axes[i].levels[entry->level[i]].text.text).text);
     return digest->axis_count ? name : phrase_of("run %zu", entry->slot + 1);
 }
 

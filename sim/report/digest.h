@@ -22,7 +22,8 @@ enum digest_kind {
 struct level {
     double number; /* NAN for a word */
     struct short_text text;
-    uint32_t arrival;
+struct short_text flagged; /* the text, with " *" after a policy in no server */
+uint32_t arrival;
 };
 
 /* Numbers rise; words keep the order of the runs. */
@@ -70,10 +71,12 @@ void digest_close(struct digest *digest);
 size_t digest_find_axis(const struct digest *digest, const char *name);
 /* The axis of memory or of keys, or axis_count. */
 size_t digest_size_axis(const struct digest *digest);
-/* "allkeys-lru" for a policy, "hz 10" for another setting. */
+/* "allkeys-lru" or "fifo *" for a policy, "hz 10" for another setting. */
 struct phrase digest_level_name(const struct digest *digest, size_t axis, size_t level);
-/* The names of all its levels. */
+/* The names of all its levels, without flags. */
 struct phrase digest_entry_name(const struct digest *digest, const struct digest_entry *entry);
+/* Lower is easier to recommend. */
+int digest_drawbacks(const struct digest_entry *entry);
 /* "*" for a policy in no server, "!" for refused writes, both or neither. */
 const char *digest_entry_flags(const struct digest_entry *entry);
 

@@ -16,7 +16,7 @@ struct survey {
 
 double layout_text_width(const struct chart_layout *layout, const char *text)
 {
-    return fmin((double)text_columns(text), MAX_LABEL_COLUMNS) * 0.57 * layout->font;
+    return fmin((double)text_columns(text), MAX_LABEL_COLUMNS) * 0.59 * layout->font;
 }
 
 double layout_column_reach(const struct chart_series *series)
@@ -95,8 +95,8 @@ static double place_key(struct chart_layout *layout, double top)
     double pitch = 0;
     for (size_t i = 0; i < layout->key_count; i++)
         pitch = fmax(pitch, layout_text_width(layout, layout->key[i].series->label));
-    pitch += SWATCH_WIDTH + 22;
-    const size_t per_row = (size_t)fmax(1, (layout->width - EDGE) / pitch);
+    pitch += SWATCH_WIDTH + 24;
+    const size_t per_row = (size_t)fmax(1, (layout->width - EDGE + 12) / pitch);
     for (size_t i = 0; i < layout->key_count; i++) {
         const size_t row = i / per_row;
         layout->key[i].left = EDGE + (double)(i % per_row) * pitch;
@@ -195,7 +195,7 @@ static void place_panels(const struct chart *chart, const struct survey *survey,
 
     const struct extent x = with_room(&chart->x, survey->x, survey->has_points ? 0.02 : 0);
     layout->x = scale_fit(&chart->x, x, roomy ? 9 : 4, false);
-    layout->z = scale_fit(&chart->z, survey->z, 5, false);
+    layout->z = scale_fit(&chart->z, survey->z, 7, false);
     const double name_width = widest_label(layout, &chart->x, &layout->x) + 6;
     layout->x_name_stride = 1 + (size_t)(name_width * (double)chart->x.name_count / panel->width);
     layout->y_name_stride =

@@ -3,7 +3,6 @@
 
 #include "sim/results/fields.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { TERMINAL_ROWS = 24, PAGE_ROWS = 500, GRID_ROWS = 64, MOST_CLASSES = 12 };
@@ -166,13 +165,11 @@ static struct phrase grid_cell(const struct digest *digest, const struct digest_
                                                : " ");
 }
 
-static struct phrase grid_heading(const struct digest *digest, size_t axis, size_t level)
+/* Like a cell, it ends in a flag or a space. */
+static struct phrase grid_heading(const struct digest *digest, size_t axis, size_t index)
 {
-    const struct digest_entry *entry = digest->entries;
-    while (entry->level[axis] != level)
-        entry++;
-    const bool foreign = entry->foreign && axis == digest_find_axis(digest, "maxmemory-policy");
-    return phrase_of("%s%s", digest->axes[axis].levels[level].text.text, foreign ? "*" : " ");
+const struct level *level = &digest->axes[axis].levels[index];
+return phrase_of("%s%s", level->text.text, strcmp(level->text.text, level->flagged.text) != 0 ? "*" : " ");
 }
 
 /* Fills a table with as many columns as fit the terminal, and returns the first that did not. */
@@ -213,9 +210,7 @@ bool grid_or_ranking(const struct digest *digest, struct sheet *sheet, struct er
         digest->axes[1].count > GRID_ROWS)
         return ranking_table(digest, sheet, err);
     const size_t down = digest->kind == DIGEST_CURVES ? digest_size_axis(digest) : 0;
-    const struct phrase heading =
-        phrase_of("%s, with %s across%s:", phrase_capitalised(metrics[digest->metric].label).text,
-                  digest->axes[1 - down].name, digest->most_seeds > 1 ? " (means)" : "");
+    const struct phrase heading = phrase_of("%s by %s, across:", phrase_capitalised(metrics[digest->metric].label).text, setting_label(digest->axes[1 - down].name));
     for (size_t first = 0; first < digest->axes[1 - down].count;) {
         struct table table = {0};
         const bool opens = first == 0;
@@ -230,6 +225,8 @@ bool grid_or_ranking(const struct digest *digest, struct sheet *sheet, struct er
                               : "< The best, and those too close to it for one "
                                 "seed to tell; try --repeats 5.");
     explain_flags(digest, digest->entry_count, sheet);
+if (digest->most_seeds > 1)
+sheet_note(sheet, phrase_of("Means of %zu seeds.", digest->most_seeds).text);
     return true;
 }
 

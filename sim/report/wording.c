@@ -64,8 +64,12 @@ enum metric_unit setting_unit(const char *name)
     return row && row->kind == OPTION_TIME ? UNIT_SECONDS : UNIT_COUNT;
 }
 
-bool setting_is_limit(const char *name)
+const char *setting_label(const char *name)
 {
+return strcmp(name, "lfu-decay-time") == 0 ? "lfu-decay-time (minutes)" : name;
+}
+
+bool setting_is_limit(const char *name) {
     return strcmp(name, "maxmemory") == 0 || strcmp(name, "max-keys") == 0;
 }
 

@@ -17,6 +17,8 @@ struct short_text format_gap(enum metric_id id, double gap, bool in_sentence);
 struct phrase format_estimate(enum metric_id id, struct estimate estimate);
 
 enum metric_unit setting_unit(const char *name);
+/* Its name, and its unit where its values do not show that. */
+const char *setting_label(const char *name);
 /* Whether 0 turns this setting off, in place of being its least value. */
 bool setting_is_limit(const char *name);
 struct short_text format_setting(const char *name, const cJSON *value);

@@ -48,7 +48,7 @@ class Report(PageTest):
         for width, least_text_px in ((360, 10), (1920, 18)):
             with self.subTest(width=width):
                 self.browser.open(self.page, width)
-                self.assertEqual(self.browser.evaluate("document.documentElement.scrollWidth"), width)
+                self.assertEqual(self.browser.evaluate("document.body.scrollWidth"), width)
                 sizes = self.browser.evaluate(
                     "[...document.querySelectorAll('svg text')].filter((t) => t.getBBox().width)"
                     ".map((t) => parseFloat(getComputedStyle(t).fontSize) * t.getScreenCTM().a)"

@@ -97,7 +97,7 @@ class Findings(ReportTest):
     def test_refusing_writes_or_being_in_no_server_does_not_win(self):
         runs = policy("noeviction", 0.9, rejected_writes=1234) + policy("belady", 0.8)
         text = self.plot(runs + policy("allkeys-lru", 0.5))
-        self.assertIn("allkeys-lru is the choice", text)
+        self.assertIn("Among real policies that refuse no writes, allkeys-lru leads", text)
         self.assertIn("noeviction reaches 90.00% but refuses 1,234 writes", text)
         self.assertRegex(text, r"noeviction ! .* belady \* .* \* In no server.* ! Refuses writes")
 
@@ -106,12 +106,14 @@ class Findings(ReportTest):
         self.assertIn("the same hit ratio, 70.00%; the cache never fills", text)
 
     def test_another_metric_ranks_its_own_way(self):
-        runs = policy("allkeys-lru", 0.9, stale_bytes=3 * MIB) + policy("volatile-ttl", 0.1, stale_bytes=MIB)
+        runs = policy("allkeys-lru", 0.9, stale_bytes=3 * MIB)
+        runs += policy("volatile-ttl", 0.1, stale_bytes=MIB)
         text = self.plot(runs, "--metric", "stale_bytes")
         self.assertIn("volatile-ttl leads on stale memory, with 1.00 MiB, 2.00 MiB below", text)
 
     def test_incomplete_and_empty_results_say_so(self):
-        self.assertIn("incomplete", self.plot(policy("fifo", 0.5), "--out", self.out, complete=False))
+        text = self.plot(policy("fifo", 0.5), "--out", self.out, complete=False)
+        self.assertIn("incomplete", text)
         self.assertIn("incomplete", (self.out / "report.html").read_text())
         self.assertIn("no runs", self.plot([], "--out", self.out))
 
@@ -128,8 +130,9 @@ class Sweeps(ReportTest):
     def test_two_axes_are_a_grid_and_a_heat_map(self):
         axes = {"lfu-log-factor": [1, 2], "lfu-decay-time": [0, 1, 5]}
         text = self.sweep(axes, lambda factor, decay: factor / 10 + decay / 100)
+        self.assertIn("10.00% to 25.00%; lfu-log-factor 2 with lfu-decay-time 5 gives the", text)
         self.assertIn("1 10.00% 11.00% 15.00% 2 20.00% 21.00% 25.00%<", text)
-        self.assertLessEqual({"10.00%", "25.00%", *axes}, set(self.chart_texts("sweep")))
+        self.assertLessEqual({"10.00%", "25.00%", "lfu-log-factor"}, set(self.chart_texts("sweep")))
 
     def test_a_wide_grid_is_folded_and_loses_nothing(self):
         text = self.sweep({"hz": [1, 2], "clients": range(30)}, lambda a, b: a / 10 + b / 1000)
@@ -164,8 +167,8 @@ class Files(ReportTest):
     def test_real_results_conform_to_the_schema(self):
         schema = json.loads((ROOT / "docs/results.schema.json").read_text())
         small = ["--workload", "mixed", "--requests", "5k", "--json", "-"]
-        for command in (["run", "--at", "1s:hz=50", "--replica", "yes"], ["compare", "--repeats", 2]):
-            results = json.loads(self.evictsim(*command, *small).stdout)
+        for command in ("run --at 1s:hz=50 --replica yes", "compare --repeats 2"):
+            results = json.loads(self.evictsim(*command.split(), *small).stdout)
             self.assertEqual(validate(results, schema), [])
         self.assertEqual(validate(json.loads(FIXTURE.read_text()), schema), [])
         del results["runs"][0]["summary"]["hit_ratio"]
@@ -180,7 +183,7 @@ class Files(ReportTest):
         self.assertLessEqual({"hz=100", "Memory (MiB)"}, set(self.chart_texts("memory")))
         script = self.out / "memory.gp"
         script.write_text(script.read_text().replace("Memory over time", "My own title"))
-        subprocess.run(["gnuplot", "-d", "memory.gp"], cwd=self.out, check=True, capture_output=True)
+        subprocess.run(["gnuplot", "memory.gp"], cwd=self.out, check=True, capture_output=True)
         self.assertIn("My own title", self.chart_texts("memory"))
 
     def test_plot_gives_the_page_that_the_run_gave(self):
@@ -199,7 +202,8 @@ class Files(ReportTest):
     def test_names_stay_text_everywhere(self):
         name = "=1+`2`,'\"<i>&#x\x1b%n"
         shown = name.replace("\x1b", "?")
-        text = self.plot(policy(name, 0.6) + policy("fifo", 0.5), "--out", self.out, input={"name": name})
+        runs = policy(name, 0.6) + policy("fifo", 0.5)
+        text = self.plot(runs, "--out", self.out, input={"name": name})
         self.assertIn(shown, text)
         self.assertNotIn("\x1b", text)
         self.assertIn(shown, self.chart_texts("ranking"))
@@ -211,11 +215,13 @@ class Files(ReportTest):
     def test_a_missing_or_failing_gnuplot_costs_only_the_charts(self):
         scratch = self.folder / "scratch"
         scratch.mkdir()
-        for script, cause in (("", "not found"), ("echo no cairo; exit 1", "no cairo"), (":", "unfinished")):
+        environment = {"PATH": str(self.folder), "TMPDIR": str(scratch)}
+        causes = {"": "not found", "echo no cairo; exit 1": "no cairo", "exit 0": "unfinished"}
+        for script, cause in causes.items():
             if script:
                 (self.folder / "gnuplot").write_text(f"#!/bin/sh\n{script}\n")
                 (self.folder / "gnuplot").chmod(0o755)
-            done = self.evictsim("plot", FIXTURE, "--out", self.out, PATH=str(self.folder), TMPDIR=str(scratch))
+            done = self.evictsim("plot", FIXTURE, "--out", self.out, **environment)
             self.assertRegex(" ".join(done.stderr.split()), f"{cause}.*install gnuplot")
             self.assertIn("<table>", (self.out / "report.html").read_text())
             self.assertEqual([*self.out.glob("*.svg"), *scratch.iterdir()], [])
