@@ -7,7 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_PANELS = 12, MOST_LINES = 20, MOST_MARKED = 30, MOST_NOTES = 1000, MOST_POINTS = 10000 };
+enum {
+    MOST_PANELS = 12,
+    MOST_LINES = 20,
+    MOST_MARKED = 30,
+    MOST_NOTES = 1000,
+    MOST_POINTS = 10000
+};
 
 /* Which axis goes where. */
 struct plan {
@@ -119,7 +125,8 @@ static struct chart_axis level_axis(const struct digest_axis *axis, const char *
 {
     for (size_t i = 0; i < axis->count; i++)
         names[i] = axis->levels[i].flagged.text;
-    return (struct chart_axis){.label = setting_label(axis->name), .names = names, .name_count = axis->count};
+    return (struct chart_axis){
+        .label = setting_label(axis->name), .names = names, .name_count = axis->count};
 }
 
 /* What a chart points to. */
@@ -172,7 +179,8 @@ static void fill_series(const struct digest *digest, const struct plan *plan, si
                      format_metric(digest->metric, entry->value.mean).text,
                      entry->refused_writes > 0 ? " !" : "");
             points[count].note = note->text;
-        } else if (!lines && entry->refused_writes > 0 && digest->axes[plan->x].count <= MOST_MARKED) {
+        } else if (!lines && entry->refused_writes > 0 &&
+                   digest->axes[plan->x].count <= MOST_MARKED) {
             points[count].note = "!";
         }
         count++;
@@ -181,8 +189,7 @@ static void fill_series(const struct digest *digest, const struct plan *plan, si
     qsort(points, count, sizeof *points, by_x);
     if (lines && count > 0)
         drawing->labels[line] = phrase_of(
-            "%s%s", digest_level_name(digest, plan->second, line).text,
-            refusing ? " !" : "");
+            "%s%s", digest_level_name(digest, plan->second, line).text, refusing ? " !" : "");
     const char *policy = field_text(digest->first.config, "maxmemory-policy");
     const bool one_policy = digest_find_axis(digest, "maxmemory-policy") == digest->axis_count;
     drawing->series[panel][line] = (struct chart_series){
@@ -262,15 +269,16 @@ bool axis_chart(const struct digest *digest, struct sheet *sheet, struct error *
     if (!sheet->page || !digest->best)
         return true;
     const struct plan plan = make_plan(digest);
-size_t point_count = 0;
-for (size_t i = 0; i < digest->entry_count; i++)
-point_count += panel_of(digest, &plan, &digest->entries[i]) < plan.panel_count;
-if (point_count > MOST_POINTS) {
-sheet_note(sheet, phrase_of("A chart holds at most %s configurations, so none is drawn.", format_count(MOST_POINTS).text).text);
-return true;
-}
-    struct drawing *drawing =
-        calloc(1, sizeof *drawing + point_count * sizeof(struct chart_point));
+    size_t point_count = 0;
+    for (size_t i = 0; i < digest->entry_count; i++)
+        point_count += panel_of(digest, &plan, &digest->entries[i]) < plan.panel_count;
+    if (point_count > MOST_POINTS) {
+        sheet_note(sheet, phrase_of("A chart holds at most %s configurations, so none is drawn.",
+                                    format_count(MOST_POINTS).text)
+                              .text);
+        return true;
+    }
+    struct drawing *drawing = calloc(1, sizeof *drawing + point_count * sizeof(struct chart_point));
     const char **names = calloc(2 * digest->entry_count, sizeof *names);
     const bool allocated = drawing && names;
     if (allocated)

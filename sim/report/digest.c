@@ -39,7 +39,9 @@ static void *with_room(void *array, size_t count, size_t size)
 
 static bool find_level(struct digest_axis *axis, const cJSON *config, uint32_t *index)
 {
-    struct level level = {field_number(config, axis->name), format_setting(axis->name, field_of(config, axis->name)), .arrival = (uint32_t)axis->count};
+    struct level level = {field_number(config, axis->name),
+                          format_setting(axis->name, field_of(config, axis->name)),
+                          .arrival = (uint32_t)axis->count};
     const bool word = isnan(level.number);
     for (*index = (uint32_t)axis->count; (*index)-- > 0;)
         if (word ? strcmp(axis->levels[*index].text.text, level.text.text) == 0
@@ -49,8 +51,9 @@ static bool find_level(struct digest_axis *axis, const cJSON *config, uint32_t *
     if (!levels)
         return false;
     const bool foreign = strcmp(axis->name, "maxmemory-policy") == 0 && policy_is_foreign(config);
-snprintf(level.flagged.text, sizeof level.flagged.text, "%.45s%s", level.text.text, foreign ? " *" : "");
-axis->levels = levels;
+    snprintf(level.flagged.text, sizeof level.flagged.text, "%.45s%s", level.text.text,
+             foreign ? " *" : "");
+    axis->levels = levels;
     axis->levels[axis->count++] = level;
     axis->numeric &= !word;
     *index = level.arrival;
@@ -261,7 +264,8 @@ size_t digest_size_axis(const struct digest *digest)
     return index;
 }
 
-static struct phrase setting_phrase(const char *name, const char *text) {
+static struct phrase setting_phrase(const char *name, const char *text)
+{
     const bool speaks_for_itself =
         strcmp(name, "maxmemory-policy") == 0 || strcmp(name, "server") == 0;
     return speaks_for_itself ? phrase_of("%s", text) : phrase_of("%s %s", name, text);
@@ -269,14 +273,20 @@ static struct phrase setting_phrase(const char *name, const char *text) {
 
 struct phrase digest_level_name(const struct digest *digest, size_t axis, size_t level)
 {
-return setting_phrase(digest->axes[axis].name, digest->axes[axis].levels[level].flagged.text);
+    return setting_phrase(digest->axes[axis].name, digest->axes[axis].levels[level].flagged.text);
 }
 
 struct phrase digest_entry_name(const struct digest *digest, const struct digest_entry *entry)
 {
     struct phrase name = {{0}};
     for (size_t i = 0; i < digest->axis_count; i++)
-        phrase_add(&name, "%s%s", i == 0 ? "" : i == 1 ? " with " : " and ", setting_phrase(digest->axes[i].name, digest->axes[i].levels[entry->level[i]].text.text).text);
+        phrase_add(
+            &name, "%s%s",
+            i == 0   ? ""
+            : i == 1 ? " with "
+                     : " and ",
+            setting_phrase(digest->axes[i].name, digest->axes[i].levels[entry->level[i]].text.text)
+                .text);
     return digest->axis_count ? name : phrase_of("run %zu", entry->slot + 1);
 }
 

@@ -22,8 +22,8 @@ enum digest_kind {
 struct level {
     double number; /* NAN for a word */
     struct short_text text;
-struct short_text flagged; /* the text, with " *" after a policy in no server */
-uint32_t arrival;
+    struct short_text flagged; /* the text, with " *" after a policy in no server */
+    uint32_t arrival;
 };
 
 /* Numbers rise; words keep the order of the runs. */

@@ -63,7 +63,7 @@ struct phrase finding_setting(const struct digest *digest)
     if (field_number(config, "sample-rate") < 1 && is_shared(digest, "sample-rate"))
         phrase_add(&text, ", estimated from %.3g%% of the keys",
                    100 * field_number(config, "sample-rate"));
-    
+
     return phrase_of("%s", text.text + (text.text[0] ? strlen(", ") : 0));
 }
 
@@ -138,13 +138,15 @@ static void add_leaders(struct phrase *text, const struct digest *digest)
 static struct phrase among_which(const struct digest *digest)
 {
     bool foreign = false, refusing = false;
-    for (const struct digest_entry *above = digest->entries; above->merit > digest->best->merit; above++) {
+    for (const struct digest_entry *above = digest->entries; above->merit > digest->best->merit;
+         above++) {
         refusing |= above->refused_writes > 0 && digest->best->refused_writes == 0;
         foreign |= above->foreign && !digest->best->foreign;
     }
     if (!foreign && !refusing)
         return (struct phrase){{0}};
-    return phrase_of("among %s%s%s, ", foreign ? "real " : "", kind_of_entries(digest), refusing ? " that refuse no writes" : "");
+    return phrase_of("among %s%s%s, ", foreign ? "real " : "", kind_of_entries(digest),
+                     refusing ? " that refuse no writes" : "");
 }
 
 static struct short_text value_of(const struct digest *digest, const struct digest_entry *entry)
@@ -154,18 +156,25 @@ static struct short_text value_of(const struct digest *digest, const struct dige
 
 static struct phrase comparison_finding(const struct digest *digest)
 {
-    const struct digest_entry *best = digest->best, *rival = digest->runner_up, *top = digest->entries;
+    const struct digest_entry *best = digest->best, *rival = digest->runner_up,
+                              *top = digest->entries;
     struct phrase text = phrase_capitalised(among_which(digest).text);
     add_leaders(&text, digest);
-    phrase_add(&text, digest->leader_count == 1 ? " leads on %s, with %s" : " are too close to call on %s, at about %s",
+    phrase_add(&text,
+               digest->leader_count == 1 ? " leads on %s, with %s"
+                                         : " are too close to call on %s, at about %s",
                metrics[digest->metric].label, value_of(digest, best).text);
     if (rival)
-        phrase_add(&text, ", %s %s %s", format_gap(digest->metric, best->value.mean - rival->value.mean, true).text,
-                   best->value.mean < rival->value.mean ? "below" : "above", digest_entry_name(digest, rival).text);
+        phrase_add(&text, ", %s %s %s",
+                   format_gap(digest->metric, best->value.mean - rival->value.mean, true).text,
+                   best->value.mean < rival->value.mean ? "below" : "above",
+                   digest_entry_name(digest, rival).text);
     if (top->merit > best->merit)
-        phrase_add(&text, "; %s reaches %s", digest_entry_name(digest, top).text, value_of(digest, top).text);
+        phrase_add(&text, "; %s reaches %s", digest_entry_name(digest, top).text,
+                   value_of(digest, top).text);
     if (top->merit > best->merit && top->refused_writes > 0)
-        phrase_add(&text, " but refuses %s writes", format_value(UNIT_COUNT, top->refused_writes).text);
+        phrase_add(&text, " but refuses %s writes",
+                   format_value(UNIT_COUNT, top->refused_writes).text);
     return text;
 }
 
@@ -173,12 +182,17 @@ static struct phrase sweep_finding(const struct digest *digest, const struct dig
 {
     const bool low = metrics[digest->metric].goal == BETTER_LOW;
     const struct digest_entry *top = digest->entries, *best = digest->best;
-    struct phrase text = phrase_of("%s ranges from %s to %s; %s", phrase_capitalised(metrics[digest->metric].label).text,
-        value_of(digest, low ? top : last).text, value_of(digest, low ? last : top).text, among_which(digest).text);
+    struct phrase text = phrase_of(
+        "%s ranges from %s to %s; %s", phrase_capitalised(metrics[digest->metric].label).text,
+        value_of(digest, low ? top : last).text, value_of(digest, low ? last : top).text,
+        among_which(digest).text);
     if (digest->leader_count == 1)
-        phrase_add(&text, "%s gives the %s", digest_entry_name(digest, best).text, low ? "lowest" : "highest");
+        phrase_add(&text, "%s gives the %s", digest_entry_name(digest, best).text,
+                   low ? "lowest" : "highest");
     else
-        phrase_add(&text, "the %s %zu are too close to call, and include %s", low ? "lowest" : "highest", digest->leader_count, digest_entry_name(digest, best).text);
+        phrase_add(&text, "the %s %zu are too close to call, and include %s",
+                   low ? "lowest" : "highest", digest->leader_count,
+                   digest_entry_name(digest, best).text);
     if (top->merit > best->merit)
         phrase_add(&text, ", at %s", value_of(digest, best).text);
     return text;
@@ -188,13 +202,16 @@ static struct phrase ranking_finding(const struct digest *digest)
 {
     const struct digest_entry *last = &digest->entries[digest->entry_count - 1];
     if (digest->entries->merit == last->merit) {
-        const bool roomy = digest->largest[METRIC_evicted_keys] + digest->largest[METRIC_rejected_writes] == 0;
-        return phrase_of("All %zu %s give the same %s, %s%s", digest->entry_count, kind_of_entries(digest), metrics[digest->metric].label,
+        const bool roomy =
+            digest->largest[METRIC_evicted_keys] + digest->largest[METRIC_rejected_writes] == 0;
+        return phrase_of("All %zu %s give the same %s, %s%s", digest->entry_count,
+                         kind_of_entries(digest), metrics[digest->metric].label,
                          value_of(digest, last).text, roomy ? "; the cache never fills" : "");
     }
     while (isnan(last->value.mean))
         last--;
-    struct phrase text = digest->kind == DIGEST_COMPARE ? comparison_finding(digest) : sweep_finding(digest, last);
+    struct phrase text =
+        digest->kind == DIGEST_COMPARE ? comparison_finding(digest) : sweep_finding(digest, last);
     if (digest->best->refused_writes > 0)
         phrase_add(&text, "; all %s refuse writes", kind_of_entries(digest));
     return text;
@@ -204,15 +221,18 @@ static struct phrase ranking_finding(const struct digest *digest)
 static const struct digest_entry *best_at(const struct digest *digest, size_t axis, size_t level)
 {
     const struct digest_entry *best = NULL;
-    for (const struct digest_entry *entry = digest->entries; entry < digest->entries + digest->entry_count; entry++)
-        if (entry->level[axis] == level && (!best || digest_drawbacks(entry) < digest_drawbacks(best)))
+    for (const struct digest_entry *entry = digest->entries;
+         entry < digest->entries + digest->entry_count; entry++)
+        if (entry->level[axis] == level &&
+            (!best || digest_drawbacks(entry) < digest_drawbacks(best)))
             best = entry;
     return best;
 }
 
 static struct phrase size_at(const struct digest_axis *axis, size_t level)
 {
-    return phrase_of("%s%s", axis->levels[level].text.text, setting_unit(axis->name) == UNIT_BYTES ? "" : " keys");
+    return phrase_of("%s%s", axis->levels[level].text.text,
+                     setting_unit(axis->name) == UNIT_BYTES ? "" : " keys");
 }
 
 static struct phrase curves_finding(const struct digest *digest)
@@ -220,15 +240,22 @@ static struct phrase curves_finding(const struct digest *digest)
     const size_t size = digest_size_axis(digest);
     const struct digest_axis *axis = &digest->axes[size];
     const size_t first = axis->levels[0].number == 0, last = axis->count - 1; /* 0 is no limit */
-    const struct digest_entry *small = best_at(digest, size, first), *large = best_at(digest, size, last);
+    const struct digest_entry *small = best_at(digest, size, first),
+                              *large = best_at(digest, size, last);
     if (!small || !large || first == last)
         return ranking_finding(digest);
-    struct phrase text = phrase_of("%s %s goes from %s at %s to %s at %s", digest->axis_count == 1 ? "The" : small->foreign || large->foreign ? "The best" : "With the best real policy, the", metrics[digest->metric].label,
-        value_of(digest, small).text, size_at(axis, first).text, value_of(digest, large).text, size_at(axis, last).text);
+    struct phrase text = phrase_of(
+        "%s %s goes from %s at %s to %s at %s",
+        digest->axis_count == 1            ? "The"
+        : small->foreign || large->foreign ? "The best"
+                                           : "With the best real policy, the",
+        metrics[digest->metric].label, value_of(digest, small).text, size_at(axis, first).text,
+        value_of(digest, large).text, size_at(axis, last).text);
     size_t enough = last;
     for (size_t i = 0; i < digest->entry_count; i++) {
         const struct digest_entry *entry = &digest->entries[i];
-        if (entry->level[size] >= first && entry->level[size] < enough && entry->merit >= large->merit - 0.01 &&
+        if (entry->level[size] >= first && entry->level[size] < enough &&
+            entry->merit >= large->merit - 0.01 &&
             digest_drawbacks(entry) <= digest_drawbacks(large))
             enough = entry->level[size];
     }

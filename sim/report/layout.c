@@ -132,8 +132,12 @@ static double widest_label(const struct chart_layout *layout, const struct chart
 
 static size_t columns_for(const struct chart *chart, const struct survey *survey, bool narrow)
 {
-    if (narrow || chart->panel_count == 1)
+    if (chart->panel_count == 1)
         return 1;
+    if (narrow)
+        return chart->panel_count < 4 || survey->has_heat || survey->has_bars || survey->has_tiles
+                   ? 1
+                   : 2;
     return chart->panel_count == 2 || chart->panel_count == 4 || survey->has_heat ? 2 : 3;
 }
 
@@ -148,7 +152,7 @@ static double panel_height(const struct chart *chart, const struct survey *surve
         return fmin(fmax(rows, 1) * (layout->columns > 1 ? 1.5 : 2) * layout->line, 520);
     if (survey->has_tiles && x.most > x.least)
         return fmax(40, fmin(width, width * (y.most - y.least) / (x.most - x.least)));
-    return width > 600 ? 320 : chart->panel_count > 1 ? 170 : 230;
+    return width > 600 ? 320 : width < 200 ? 110 : chart->panel_count > 1 ? 170 : 230;
 }
 
 static struct extent with_room(const struct chart_axis *axis, struct extent data, double share)
@@ -168,7 +172,7 @@ static void place_panels(const struct chart *chart, const struct survey *survey,
 {
     const bool roomy = layout->columns == 1 && layout->width > 600;
     const size_t rows = (chart->panel_count + layout->columns - 1) / layout->columns;
-    layout->y = scale_fit(&chart->y, survey->y, roomy ? 7 : 5, true);
+    layout->y = scale_fit(&chart->y, survey->y, roomy ? 7 : layout->columns > 1 ? 4 : 5, true);
     const double left = fmin(widest_label(layout, &chart->y, &layout->y) + 10, layout->width / 2.2);
     const double right = fmax(survey->bar_note_width + 14, chart->x.hidden ? 4 : 18);
     layout->mark_room = survey->has_mark_labels ? layout->line : 0;
@@ -194,7 +198,7 @@ static void place_panels(const struct chart *chart, const struct survey *survey,
                                                               : bottom + 4);
 
     const struct extent x = with_room(&chart->x, survey->x, survey->has_points ? 0.02 : 0);
-    layout->x = scale_fit(&chart->x, x, roomy ? 9 : 4, false);
+    layout->x = scale_fit(&chart->x, x, roomy ? 9 : panel->width < 200 ? 3 : 4, false);
     layout->z = scale_fit(&chart->z, survey->z, 7, false);
     const double name_width = widest_label(layout, &chart->x, &layout->x) + 6;
     layout->x_name_stride = 1 + (size_t)(name_width * (double)chart->x.name_count / panel->width);

@@ -168,8 +168,9 @@ static struct phrase grid_cell(const struct digest *digest, const struct digest_
 /* Like a cell, it ends in a flag or a space. */
 static struct phrase grid_heading(const struct digest *digest, size_t axis, size_t index)
 {
-const struct level *level = &digest->axes[axis].levels[index];
-return phrase_of("%s%s", level->text.text, strcmp(level->text.text, level->flagged.text) != 0 ? "*" : " ");
+    const struct level *level = &digest->axes[axis].levels[index];
+    return phrase_of("%s%s", level->text.text,
+                     strcmp(level->text.text, level->flagged.text) != 0 ? "*" : " ");
 }
 
 /* Fills a table with as many columns as fit the terminal, and returns the first that did not. */
@@ -210,7 +211,9 @@ bool grid_or_ranking(const struct digest *digest, struct sheet *sheet, struct er
         digest->axes[1].count > GRID_ROWS)
         return ranking_table(digest, sheet, err);
     const size_t down = digest->kind == DIGEST_CURVES ? digest_size_axis(digest) : 0;
-    const struct phrase heading = phrase_of("%s by %s, across:", phrase_capitalised(metrics[digest->metric].label).text, setting_label(digest->axes[1 - down].name));
+    const struct phrase heading =
+        phrase_of("%s by %s, across:", phrase_capitalised(metrics[digest->metric].label).text,
+                  setting_label(digest->axes[1 - down].name));
     for (size_t first = 0; first < digest->axes[1 - down].count;) {
         struct table table = {0};
         const bool opens = first == 0;
@@ -225,8 +228,8 @@ bool grid_or_ranking(const struct digest *digest, struct sheet *sheet, struct er
                               : "< The best, and those too close to it for one "
                                 "seed to tell; try --repeats 5.");
     explain_flags(digest, digest->entry_count, sheet);
-if (digest->most_seeds > 1)
-sheet_note(sheet, phrase_of("Means of %zu seeds.", digest->most_seeds).text);
+    if (digest->most_seeds > 1)
+        sheet_note(sheet, phrase_of("Means of %zu seeds.", digest->most_seeds).text);
     return true;
 }
 

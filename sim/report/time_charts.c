@@ -21,7 +21,7 @@ struct time_chart {
     const char *name, *title, *y_label, *caption;
     enum metric_unit unit;
     enum trend needs; /* TREND_COUNT: any of the layers */
-    bool alone;       /* only for a single configuration */
+    bool alone;       /* only for a single configuration, and with every layer, even one at 0 */
     bool marks_growth;
     struct layer layers[MOST_LAYERS];
 };
@@ -37,7 +37,7 @@ static const struct time_chart charts[] = {
     {"stale-keys", "Stale keys over time", "Keys",
      "A stale key is past its deadline and still takes memory.", UNIT_COUNT, .needs = TREND_STALE_KEYS},
     {"stale-share", "The stale share, and what Redis believes it is", "Share of keys with a TTL",
-     "A server reports only the estimate, as expired_stale_perc.", UNIT_PERCENT, TREND_STALE_ESTIMATE, .alone = true,
+     "A server reports only the estimate, as expired_stale_perc.", UNIT_PERCENT, TREND_STALE_SHARE, .alone = true,
      .layers = {{TREND_STALE_SHARE, "true share", CHART_LINE, {.colour = COLOUR_VERMILION}},
                 {TREND_STALE_ESTIMATE, "Redis's estimate", CHART_LINE, {COLOUR_INK, .dash = DASH_LONG}}}},
     {"removals", "Evictions and expiries over time", "Keys a second",
@@ -79,7 +79,8 @@ static size_t overlay(const struct time_chart *spec, struct timeline *timeline)
     for (size_t i = 0; i < timeline->count; i++)
         timeline->series[i] = (struct chart_series){
             .label = timeline->count > 1 ? timeline->names[i].text : NULL,
-            .style = timeline->styles[i],
+            .style = {timeline->styles[i].colour,
+                      timeline->count > 1 ? timeline->styles[i].dash : DASH_SOLID},
             .points = runs[i].points[spec->needs],
             .count = runs[i].count,
         };
@@ -96,11 +97,11 @@ static size_t side_by_side(const struct time_chart *spec, struct timeline *timel
         size_t count = 0;
         for (const struct layer *layer = spec->layers;
              layer < spec->layers + MOST_LAYERS && layer->label; layer++)
-            if (any_has(timeline, layer->trend))
-                series[count++] =
-                    (struct chart_series){layer->label, layer->shape, layer->style,
-                                          .points = trends->points[layer->trend],
-                                          .count = trends->any[layer->trend] ? trends->count : 0};
+            if (spec->alone || any_has(timeline, layer->trend))
+                series[count++] = (struct chart_series){
+                    layer->label, layer->shape, layer->style,
+                    .points = trends->points[layer->trend],
+                    .count = spec->alone || trends->any[layer->trend] ? trends->count : 0};
         if (count == 0)
             return 0;
         timeline->panels[i] = (struct chart_panel){
@@ -180,6 +181,9 @@ bool time_charts(const struct digest *digest, struct sheet *sheet, struct error 
         page_section(sheet->page, digest->most_seeds > 1 ? "Over time, first seed" : "Over time");
         for (size_t i = 0; i < COUNT_OF(charts); i++)
             draw(digest, &charts[i], timeline, sheet->page);
+        if (digest->largest[METRIC_mean_stale_keys] > 0 && !any_has(timeline, TREND_STALE_KEYS))
+            page_note(sheet->page, "Stale keys came and went between the points of the series; a "
+                                   "smaller --interval shows them.");
     } else if (longest == 1) {
         page_note(
             sheet->page,

@@ -66,10 +66,11 @@ enum metric_unit setting_unit(const char *name)
 
 const char *setting_label(const char *name)
 {
-return strcmp(name, "lfu-decay-time") == 0 ? "lfu-decay-time (minutes)" : name;
+    return strcmp(name, "lfu-decay-time") == 0 ? "lfu-decay-time (minutes)" : name;
 }
 
-bool setting_is_limit(const char *name) {
+bool setting_is_limit(const char *name)
+{
     return strcmp(name, "maxmemory") == 0 || strcmp(name, "max-keys") == 0;
 }
 
