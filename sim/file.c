@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,6 +12,48 @@
 static bool cannot_write(const char *path, struct error *err)
 {
     return fail(err, "cannot write %s: %s", path, strerror(errno));
+}
+
+sigset_t interruptions_hold(void)
+{
+    sigset_t ending, before;
+    sigemptyset(&ending);
+    sigaddset(&ending, SIGINT);
+    sigaddset(&ending, SIGTERM);
+    sigaddset(&ending, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &ending, &before);
+    return before;
+}
+
+void interruptions_release(const sigset_t *held)
+{
+    pthread_sigmask(SIG_SETMASK, held, NULL);
+}
+
+/* Linux can write a file that has no name yet, which leaves nothing behind however we end. */
+static FILE *open_temporary(struct output_file *file)
+{
+#ifdef O_TMPFILE
+    char path[PATH_MAX];
+    memcpy(path, file->path, sizeof path);
+    const int descriptor = access("/proc/self/fd", X_OK) == 0
+                               ? open(dirname(path), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)
+                               : -1;
+    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    if ((file->is_nameless = stream != NULL))
+        return stream;
+    if (descriptor >= 0)
+        close(descriptor);
+#endif
+    return fopen(file->temporary, "w");
+}
+
+static bool take_temporary_name(const struct output_file *file)
+{
+    char open_file[32];
+    snprintf(open_file, sizeof open_file, "/proc/self/fd/%d", fileno(file->stream));
+    unlink(file->temporary);
+    return linkat(AT_FDCWD, open_file, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW) == 0;
 }
 
 bool output_open(struct output_file *file, const char *path, struct error *err)
@@ -25,21 +69,27 @@ bool output_open(struct output_file *file, const char *path, struct error *err)
     if (replaceable && snprintf(file->temporary, sizeof file->temporary, "%s.%ld.tmp", file->path,
                                 (long)getpid()) >= (int)sizeof file->temporary)
         return fail(err, "cannot write %.200s: the path is too long", path);
-    file->stream = fopen(replaceable ? file->temporary : path, "w");
+    if (exists && access(path, W_OK) != 0)
+        return cannot_write(path, err);
+    file->stream = replaceable ? open_temporary(file) : fopen(path, "w");
     return file->stream || cannot_write(path, err);
 }
 
 bool output_commit(struct output_file *file, struct error *err)
 {
     bool whole = fflush(file->stream) == 0 && !ferror(file->stream);
+    const sigset_t held = interruptions_hold();
+    whole = whole && (!file->is_nameless || take_temporary_name(file));
     if (file->stream != stdout)
         whole &= fclose(file->stream) == 0;
     file->stream = NULL;
-    if (whole && (!file->temporary[0] || rename(file->temporary, file->path) == 0))
-        return true;
-    cannot_write(file->path, err);
-    output_abandon(file);
-    return false;
+    whole = whole && (!file->temporary[0] || rename(file->temporary, file->path) == 0);
+    if (!whole) {
+        cannot_write(file->path, err);
+        output_abandon(file);
+    }
+    interruptions_release(&held);
+    return whole;
 }
 
 void output_abandon(struct output_file *file)

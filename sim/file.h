@@ -5,12 +5,14 @@
 #include "core/error.h"
 
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 
 struct output_file {
     FILE *stream;
     char path[PATH_MAX];
     char temporary[PATH_MAX]; /* empty when writing straight to a pipe, device or "-" */
+    bool is_nameless;         /* it takes its temporary name only when it is whole */
 };
 
 /* Writes go beside `path` until output_commit. "-" is standard output. */
@@ -18,6 +20,10 @@ bool output_open(struct output_file *file, const char *path, struct error *err);
 /* Reports any write that failed since output_open, and closes the file either way. */
 bool output_commit(struct output_file *file, struct error *err);
 void output_abandon(struct output_file *file);
+
+/* Between these two, Ctrl-C and its kin wait, so that temporary files can be cleared away. */
+sigset_t interruptions_hold(void);
+void interruptions_release(const sigset_t *held);
 
 /* Makes a folder and its parents, and checks that it can be written to. */
 bool make_folder(const char *path, struct error *err);

@@ -83,7 +83,11 @@ bool output_write_files(const struct arguments *arguments, const struct results 
     const struct report_options options = {output_metric(arguments), for_slides};
     const char *folder = argument(arguments, "out"), *json = argument(arguments, "json");
     struct error warning = {0};
-    if (folder && !report_write(results, &options, folder, &warning, err))
+    /* A folder then never mixes the files of two runs, and gnuplot's are cleared away. */
+    const sigset_t held = interruptions_hold();
+    const bool written = !folder || report_write(results, &options, folder, &warning, err);
+    interruptions_release(&held);
+    if (!written)
         return false;
     if (warning.message[0])
         terminal_say("%s", warning.message);
