@@ -53,3 +53,7 @@ $(BUILD)/libevictsim.a: $(PIC)/libevictsim.o
 $(BUILD)/$(SHARED_FILE): $(PIC)/libevictsim.o
 	@$(LINK) $(SHARED_FLAGS) -o $@ $^ $(LIBRARY_LIBS)
 	@echo "Built $@"
+
+check: $(BUILD)/tests/library/caller
+$(BUILD)/tests/library/caller: $(BUILD)/tests/library/caller.o $(PARTS)
+	@$(LINK) -o $@ $^ $(LIBS)
