@@ -7,6 +7,7 @@
     X(analyze) \
     X(generate) \
     X(plot) \
+    X(verify) \
     X(list) \
     X(help)
 // clang-format on

@@ -17,7 +17,7 @@ static bool is_same_file(const char *a, const char *b)
 
 bool output_spares_inputs(const struct arguments *arguments, const char *path, struct error *err)
 {
-    static const char *const inputs[] = {"trace", "workload", "config"};
+    static const char *const inputs[] = {"trace", "workload", "config", "recording"};
     for (size_t i = 0; i < COUNT_OF(inputs); i++)
         if (is_same_file(path, argument(arguments, inputs[i])))
             return fail_usage(err, "writing %s would replace the --%s file", path, inputs[i]);
@@ -37,13 +37,18 @@ static bool can_write(const char *path, struct error *err)
     return true;
 }
 
+bool output_check_file(const struct arguments *arguments, const char *path, struct error *err)
+{
+    return output_spares_inputs(arguments, path, err) && can_write(path, err);
+}
+
 bool output_check(const struct arguments *arguments, struct error *err)
 {
     const char *metric = argument(arguments, "metric"), *json = argument(arguments, "json");
     size_t index;
     return (!metric || name_find("metric", metric, metric_name_at, NULL, &index, err)) &&
            (!argument(arguments, "out") || make_folder(argument(arguments, "out"), err)) &&
-           (!json || (output_spares_inputs(arguments, json, err) && can_write(json, err)));
+           (!json || output_check_file(arguments, json, err));
 }
 
 bool output_wants_series(const struct arguments *arguments)

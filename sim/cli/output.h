@@ -9,6 +9,8 @@
 bool output_check(const struct arguments *arguments, struct error *err);
 /* Refuses a path that names one of the command's own input files. */
 bool output_spares_inputs(const struct arguments *arguments, const char *path, struct error *err);
+/* That, and whether the path can be written to. */
+bool output_check_file(const struct arguments *arguments, const char *path, struct error *err);
 /* The name of the --metric as results spell it, or NULL. */
 const char *output_metric(const struct arguments *arguments);
 /* Whether anything but the table is asked for. */

@@ -31,3 +31,11 @@ void series_thin(struct series *series, int64_t step_s)
                     series->width * sizeof *series->values);
     series->count = kept;
 }
+
+double series_value(const struct series *series, size_t index, enum metric_id metric)
+{
+    const double *value = series_point(series, index);
+    for (size_t i = 0; i < metric; i++)
+        value += (metrics[i].place & IN_SERIES) != 0;
+    return *value;
+}

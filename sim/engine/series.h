@@ -19,6 +19,9 @@ void series_add(struct series *series, struct allocator *allocator,
 /* Keeps the points at multiples of a longer step. */
 void series_thin(struct series *series, int64_t step_s);
 
+/* Of a metric that stands IN_SERIES. */
+double series_value(const struct series *series, size_t index, enum metric_id metric);
+
 static inline const double *series_point(const struct series *series, size_t index)
 {
     return series->values + index * series->width;

@@ -1,0 +1,201 @@
+#include "sim/cli/live_recording.h"
+
+#include "sim/run/machine.h"
+#include "sim/verify/probe.h"
+#include "sim/verify/process.h"
+#include "sim/verify/recorder.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Out of step with any usual hz, so that samples do not always catch a cycle at the same point. */
+#define SAMPLE_STEP_NS (230 * NS_PER_MS)
+
+static const double tolerable_lag_s = 0.5;
+
+static volatile sig_atomic_t interrupted;
+
+static void note_signal(int number)
+{
+    interrupted = number;
+}
+
+static void handle_signals(void (*handler)(int))
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        sigaction(numbers[i], &(struct sigaction){.sa_handler = handler}, NULL);
+}
+
+struct live {
+    struct study *study;
+    struct settings *settings;
+    struct shared_input *input;
+    const struct input_digest *digest;
+    struct process process;
+    struct client *client;
+    struct server_facts facts;
+    bool has_warned;
+    cJSON *recording;
+};
+
+static bool start_server(struct live *live, struct error *err)
+{
+    const char *named = argument(live->study->arguments, "server-binary");
+    const bool valkey = strstr(server_at((size_t)live->settings->server)->name, "valkey");
+    const char *const usual[] = {valkey ? "valkey-server" : "redis-server",
+                                 valkey ? NULL : "valkey-server", NULL};
+    return process_start(&live->process, named ? (const char *const[]){named, NULL} : usual,
+                         live->settings->databases, err) &&
+           (live->client = client_connect(live->process.socket, err)) &&
+           probe_facts(live->client, &live->facts, err);
+}
+
+static bool adopt_server(struct live *live, struct error *err)
+{
+    struct setup *setup = &live->study->setup;
+    const struct server *asked = server_at((size_t)live->settings->server);
+    const struct server *found = server_nearest(live->facts.version);
+    size_t unused;
+    if (!found)
+        return fail(err, "cannot tell what %s is", live->facts.version);
+    if (argument(live->study->arguments, "server") && asked != found)
+        return fail(err, "the server found is %s, not %s; name another with --server-binary",
+                    live->facts.version, asked->name);
+    if (!server_find(live->facts.version, &unused, err))
+        setup_note(setup, "%s is not modelled; %s is the nearest that is.", live->facts.version,
+                   found->name);
+    if (live->facts.quantum)
+        live->settings->allocator_quantum = live->facts.quantum;
+    else
+        terminal_say("warning: this server does not use jemalloc, so its memory will differ");
+    return settings_set(live->settings, "server", found->name, err);
+}
+
+static bool configure_server(struct live *live, struct error *err)
+{
+    struct settings *settings = live->settings;
+    const struct settings usual = settings_default();
+    const double share = option_memory_share(settings->maxmemory_bytes);
+    int64_t working_set_bytes = 0;
+    if (share > 0 &&
+        !replay_working_set(live->input, &live->study->setup.config, machine_usable_bytes(),
+                            &(struct replay_control){0}, &working_set_bytes, err))
+        return false;
+    for (const struct option_row *row = setting_rows + SETTING_policy;
+         row < setting_rows + SETTING_databases; row++)
+        if (!option_equal(row, settings, &usual) &&
+            !probe_configure(live->client, row, settings, err))
+            return false;
+    if (!probe_baseline(live->client, &settings->base_bytes, err))
+        return false;
+    if (share > 0)
+        settings->maxmemory_bytes =
+            settings->base_bytes + (int64_t)ceil(share * (double)working_set_bytes);
+    return probe_configure(live->client, &setting_rows[SETTING_maxmemory_bytes], settings, err);
+}
+
+static void report_progress(void *context, double share, double behind_s)
+{
+    struct live *live = context;
+    if (behind_s > tolerable_lag_s && !live->has_warned) {
+        progress_erase(&live->study->progress);
+        terminal_say("warning: the replay is %s behind schedule, which spoils the comparison; "
+                     "lower --rate, or use a quieter machine",
+                     format_seconds(behind_s).text);
+        live->has_warned = true;
+    }
+    progress_show(&live->study->progress, share);
+}
+
+static bool replay(struct live *live, struct error *err)
+{
+    struct settings *settings = live->settings;
+    const int64_t end_ns = live->digest->end_ns;
+    if (settings->interval_ns == OPTION_AUTO)
+        settings->interval_ns = (end_ns / (AUTO_POINTS * SAMPLE_STEP_NS) + 1) * SAMPLE_STEP_NS;
+    struct recorder_plan plan = {live->client, shared_input_open(live->input, false, err),
+                                 *settings,    live->study->setup.events,
+                                 &interrupted, report_progress,
+                                 live};
+    if (!plan.source)
+        return false;
+    plan.settings.duration_ns = end_ns;
+    terminal_say("replaying %s requests on %s in real time, which takes %s",
+                 format_count((double)live->digest->requests).text, live->facts.version,
+                 format_seconds((double)end_ns / 1e9).text);
+    live->study->progress = progress_start();
+    live->recording = recording_create(live->facts.version, live->digest);
+    const bool whole = recorder_run(&plan, live->recording, &settings->start_unix_ns, err);
+    plan.source->close(plan.source);
+    progress_erase(&live->study->progress);
+    return whole;
+}
+
+static bool measure_cost(struct live *live, struct error *err)
+{
+    int64_t cost_ns;
+    if (!probe_delete_cost(live->client, &cost_ns, err))
+        return false;
+    if (cost_ns >= 0)
+        cJSON_AddNumberToObject(live->recording, "delete_cost_s", (double)cost_ns / 1e9);
+    if (cost_ns >= 0 && !live->study->setup.is_given[SETTING_delete_cost_ns])
+        live->settings->delete_cost_ns = cost_ns;
+    return true;
+}
+
+static void add_option(cJSON *options, const char *name, const char *value)
+{
+    char word[64];
+    snprintf(word, sizeof word, "--%s", name);
+    cJSON_AddItemToArray(options, cJSON_CreateString(word));
+    cJSON_AddItemToArray(options, cJSON_CreateString(value));
+}
+
+/* The command line that simulates the same thing, with no need of any config file. */
+static void note_options(const struct live *live)
+{
+    const struct arguments *arguments = live->study->arguments;
+    const struct setup *setup = &live->study->setup;
+    const struct config usual = config_default();
+    cJSON *options = cJSON_AddArrayToObject(live->recording, "options");
+    struct flag flag;
+    const char *heading, *value;
+    for (size_t i = 0; command_flag(&recorded_command, i, &flag, &heading); i++)
+        for (size_t n = 0; !flag.row && strcmp(flag.name, "config") != 0 &&
+                           (value = argument_at(arguments, flag.name, n));
+             n++)
+            add_option(options, flag.name, value);
+    for (size_t i = 0; i < CONFIG_ROW_COUNT; i++)
+        if (setup->is_given[i] || !option_equal(config_row_at(i), &setup->config, &usual))
+            add_option(options, config_row_at(i)->name,
+                       option_text(config_row_at(i), &setup->config).text);
+}
+
+const struct command recorded_command = {.name = "verify", .takes = TAKES_INPUT | TAKES_SETTINGS};
+
+cJSON *record_live(struct study *study, struct shared_input *input,
+                   const struct input_digest *digest, struct error *err)
+{
+    struct live live = {study, &study->setup.config.settings, input, .digest = digest};
+    struct simulation_plan whole = {*live.settings, .events = study->setup.events};
+    whole.settings.duration_ns = digest->end_ns;
+    if (!recorder_check(live.settings, &study->setup.events, err) ||
+        !simulation_plan_check(&whole, err))
+        return NULL;
+    handle_signals(note_signal);
+    const bool recorded = start_server(&live, err) && adopt_server(&live, err) &&
+                          configure_server(&live, err) && replay(&live, err) &&
+                          measure_cost(&live, err);
+    client_close(live.client);
+    process_stop(&live.process);
+    handle_signals(SIG_DFL);
+    if (recorded && !interrupted) {
+        note_options(&live);
+        return live.recording;
+    }
+    if (interrupted)
+        error_set(err, false, "interrupted; the server has been stopped");
+    cJSON_Delete(live.recording);
+    return NULL;
+}

@@ -1,0 +1,31 @@
+/* Replays an input on a real server in real time, one command at a time, and notes what INFO says.
+ */
+#ifndef SIM_VERIFY_RECORDER_H
+#define SIM_VERIFY_RECORDER_H
+
+#include "sim/engine/event.h"
+#include "sim/verify/client.h"
+#include "workloads/source.h"
+
+#include <cjson/cJSON.h>
+#include <signal.h>
+
+struct recorder_plan {
+    struct client *client;
+    struct source *source;
+    struct settings settings; /* with a duration and an interval */
+    struct event_list events;
+    const volatile sig_atomic_t *interrupted;
+    /* Called at each sample. */
+    void (*report)(void *context, double share, double behind_s);
+    void *context;
+};
+
+/* Refuses the settings and events that a real server cannot be given. */
+bool recorder_check(const struct settings *settings, const struct event_list *events,
+                    struct error *err);
+/* Adds "series", "max_lag_s" and "mean_lag_s" to the recording, and gives the time of its start. */
+bool recorder_run(const struct recorder_plan *plan, cJSON *recording, int64_t *start_unix_ns,
+                  struct error *err);
+
+#endif
