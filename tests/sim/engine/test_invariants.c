@@ -1,0 +1,231 @@
+/* Random commands of every kind, under every policy and server, with events thrown in. */
+#include "tests/support/rig.h"
+
+#include "core/expiry.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { REQUESTS = 6000, KEYS = 700, CHECK_EVERY = 250 };
+
+static struct request random_request(struct random *random, int64_t time_ns)
+{
+    static const uint8_t usual[] = {OP_FETCH, OP_FETCH, OP_GET, OP_SET};
+    struct request request = {.time_ns = time_ns,
+                              .key = mix64(1 + random_below(random, KEYS)),
+                              .value_bytes = random_below(random, 400),
+                              .key_bytes = 10,
+                              .db = random_below(random, 8) ? 0 : 3,
+                              .op = usual[random_below(random, 4)]};
+    request.class_id = request.key % 3;
+    if (!random_below(random, 3))
+        request.op = random_below(random, random_below(random, 200) ? OP_FLUSHDB : OP_COUNT);
+    if (request.op >= OP_ADD) {
+        request.kind = VALUE_HASH + request.key % 4;
+        request.operand = 1 + random_below(random, 4);
+    } else if (request.op >= OP_RENAME) {
+        request.operand = request.op >= OP_MOVE ? 3 : mix64(1 + random_below(random, KEYS));
+    } else if (request.op == OP_EXPIRE || random_below(random, 3)) {
+        request.kind = random_below(random, VALUE_HASH);
+        request.flags = REQUEST_TTL;
+        request.ttl_ms = 1 + (int64_t)random_below(random, 5000);
+    }
+    return request;
+}
+
+static void make_requests(struct request *requests, uint64_t seed)
+{
+    struct random random = random_stream(seed, 0);
+    int64_t time_ns = 0;
+    for (size_t i = 0; i < REQUESTS; i++) {
+        time_ns += random_below(&random, 1000) ? (int64_t)random_below(&random, 4) * NS_PER_MS
+                                               : 7 * NS_PER_S;
+        requests[i] = random_request(&random, time_ns);
+    }
+}
+
+static struct rig start_case(size_t number, struct observer observer)
+{
+    static const char *const extras[] = {
+        "",
+        "expiry=timer",
+        "5s:save=9s 20s:restart=crash",
+        "replica-lag=50ms replica-read-share=0.3 15s:failover=crash",
+        "8s:maxmemory=20000 16s:restart=aof",
+        "max-keys=150 10s:scan=200/s",
+        "replica=yes 9s:restart=rdb 25s:failover"};
+    char words[256];
+    size_t policies = 0;
+    while (policy_at(policies))
+        policies++;
+    snprintf(words, sizeof words,
+             "seed=%zu base-memory=0 maxmemory=60000 maxmemory-policy=%s server=%s %s%s", number,
+             policy_at(number % policies)->name, server_at(number % 8)->name,
+             extras[number % COUNT_OF(extras)],
+             number % 5   ? ""
+             : number % 2 ? " 12s:maxmemory-policy=arc"
+                          : " 12s:maxmemory-policy=volatile-lfu");
+    return rig_watched(observer, words);
+}
+
+static void check_books(const struct rig *rig)
+{
+    const struct keyspace *keyspace = rig_keyspace(rig);
+    int64_t bytes = 0, in_tables = 0, with_deadlines = 0;
+    for (size_t db = 0; db < MAX_DATABASES; db++) {
+        const struct database *database = &keyspace->databases[db];
+        bytes += table_bytes(&keyspace->space, &database->main) +
+                 table_bytes(&keyspace->space, &database->expires);
+        in_tables += table_keys(&database->main);
+        with_deadlines += table_keys(&database->expires);
+    }
+    assert_near(METRIC(*rig, used_memory), bytes + METRIC(*rig, dataset_bytes), 0);
+    assert_near(METRIC(*rig, keys), in_tables, 0);
+    assert_near(METRIC(*rig, expires), with_deadlines, 0);
+    assert_near(METRIC(*rig, created_keys),
+                in_tables + METRIC(*rig, deleted_keys) + METRIC(*rig, evicted_keys) +
+                    METRIC(*rig, expired_keys),
+                0);
+    double causes = 0;
+    for (enum metric_id cause = METRIC_misses_first_use; cause <= METRIC_misses_refused; cause++)
+        causes += rig_measure(rig, cause);
+    assert_near(METRIC(*rig, keyspace_misses), causes, 0);
+}
+
+static void check_departure(void *evictions, const struct keyspace *keyspace,
+                            const struct observation *seen)
+{
+    if (seen->what != SEEN_DEPARTURE || seen->departure == DELETED)
+        return;
+    if (seen->departure == EVICTED_LIVE || seen->departure == EVICTED_STALE) {
+        ++*(size_t *)evictions;
+        if (keyspace->policy->candidates == KEYS_WITH_TTL)
+            assert_true(key_deadline_ms(keyspace, seen->id) != NO_DEADLINE);
+    } else if (seen->departure != EXPIRED_LAZY) {
+        assert_true(key_is_stale(keyspace, seen->id));
+    }
+}
+
+TEST(the_books_balance_no_stale_key_hits_and_volatile_policies_spare_the_rest)
+{
+    static struct request requests[REQUESTS];
+    size_t evictions = 0, stale_reads = 0;
+    struct error err;
+    for (size_t number = 0; number < 76; number++) {
+        struct rig rig = start_case(number, (struct observer){check_departure, &evictions});
+        make_requests(requests, number);
+        for (size_t i = 0; i < REQUESTS; i++) {
+            assert_true(simulation_advance(rig.simulation, requests[i].time_ns, &err));
+            const struct keyspace *keyspace = rig_keyspace(&rig);
+            const bool stale =
+                key_is_stale(keyspace, key_find(keyspace, requests[i].db, requests[i].key));
+            const uint64_t misses = keyspace->stats.misses;
+            assert_true(simulation_feed(rig.simulation, &requests[i], 1, &err));
+            if (stale && requests[i].op <= OP_GETDEL && !keyspace->replication.send) {
+                assert_int_equal(keyspace->stats.misses, misses + 1);
+                stale_reads++;
+            }
+            if (i % CHECK_EVERY == 0)
+                check_books(&rig);
+        }
+        rig_stop(&rig);
+    }
+    assert_in_range(evictions, 10000, SIZE_MAX);
+    assert_in_range(stale_reads, 100, SIZE_MAX);
+}
+
+TEST(batches_make_no_difference)
+{
+    static struct request requests[REQUESTS];
+    struct error err;
+    for (size_t number = 0; number < 57; number++) {
+        struct rig whole = start_case(number, (struct observer){0}),
+                   single = start_case(number, (struct observer){0});
+        make_requests(requests, number);
+        assert_true(simulation_feed(whole.simulation, requests, REQUESTS, &err));
+        for (size_t i = 0; i < REQUESTS; i++)
+            assert_true(simulation_feed(single.simulation, &requests[i], 1, &err));
+        assert_true(simulation_finish(whole.simulation, &err) &&
+                    simulation_finish(single.simulation, &err));
+        const struct series *a = simulation_series(whole.simulation),
+                            *b = simulation_series(single.simulation);
+        assert_int_equal(a->count, b->count);
+        assert_memory_equal(a->values, b->values, a->count * a->width * sizeof *a->values);
+        rig_stop(&whole);
+        rig_stop(&single);
+    }
+}
+
+/* Samples every 50 ms leave no two ticks to be skipped together. */
+TEST(skipping_idle_ticks_changes_no_result)
+{
+    static struct request requests[REQUESTS];
+    struct error err;
+    make_requests(requests, 5);
+    for (size_t i = 0; i < REQUESTS; i++)
+        requests[i].time_ns += (int64_t)(i / 1500) * 400 * NS_PER_S;
+    for (size_t server = 0; server_at(server); server++) {
+        const char *format = "server=%s interval=%s databases=40 maxmemory=60000 base-memory=0 "
+                             "maxmemory-policy=allkeys-lru";
+        struct rig skips = rig_start(format, server_at(server)->name, "1d"),
+                   ticks = rig_start(format, server_at(server)->name, "50ms");
+        assert_true(simulation_feed(skips.simulation, requests, REQUESTS, &err));
+        assert_true(simulation_feed(ticks.simulation, requests, REQUESTS, &err));
+        for (enum metric_id metric = 0; metric < METRIC_COUNT; metric++) {
+            const double a = rig_measure(&skips, metric), b = rig_measure(&ticks, metric);
+            if (a != b && !(isnan(a) && isnan(b)))
+                fail_msg("%s: %g against %g", metrics[metric].name, a, b);
+        }
+        rig_stop(&skips);
+        rig_stop(&ticks);
+    }
+}
+
+TEST(the_series_counts_the_same_stale_keys_as_a_pass_over_them)
+{
+    struct rig rig = rig_start("expiry=lazy");
+    struct random random = random_stream(3, 0);
+    for (int second = 0; second < 9000; second += 8) {
+        rig.now_s = second + 0.5;
+        for (int i = 0; i < 5; i++)
+            rig_set(&rig, random_below(&random, 2000), random_below(&random, 300),
+                    1 + random_below(&random, 3000));
+        rig_wait_until(&rig, second + 8);
+        const double keys = METRIC(rig, stale_keys), bytes = METRIC(rig, stale_bytes);
+        rig_wait_until(&rig, second + 8.1);
+        const struct series *series = simulation_series(rig.simulation);
+        assert_true(series->count <= AUTO_POINTS);
+        assert_near(series_value(series, series->count - 1, METRIC_time), second + 8, 0);
+        assert_near(series_value(series, series->count - 1, METRIC_stale_keys), keys, 0);
+        assert_near(series_value(series, series->count - 1, METRIC_stale_bytes), bytes, 0);
+    }
+    assert_true(METRIC(rig, stale_keys) > 500);
+    rig_stop(&rig);
+}
+
+TEST(running_out_of_memory_suggests_sampling)
+{
+    struct error err;
+    struct simulation *simulation = simulation_create(
+        &(struct simulation_plan){settings_default(), .memory_limit_bytes = 8 << 20}, &err);
+    uint64_t key = 0;
+    while (
+        key < 1000000 &&
+        simulation_feed(simulation, &(struct request){.op = OP_SET, .key = mix64(++key)}, 1, &err))
+        continue;
+    assert_in_range(key, 20000, 999999);
+    assert_contains(err.message, "--sample-rate");
+    simulation_destroy(simulation);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_books_balance_no_stale_key_hits_and_volatile_policies_spare_the_rest),
+        cmocka_unit_test(batches_make_no_difference),
+        cmocka_unit_test(skipping_idle_ticks_changes_no_result),
+        cmocka_unit_test(the_series_counts_the_same_stale_keys_as_a_pass_over_them),
+        cmocka_unit_test(running_out_of_memory_suggests_sampling),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

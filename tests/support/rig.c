@@ -1,0 +1,105 @@
+#include "tests/support/rig.h"
+
+#include <stdio.h>
+
+static struct error err;
+
+static void expect(bool succeeded)
+{
+    if (!succeeded)
+        fail_msg("%s", err.message);
+}
+
+struct rig rig_watched(struct observer observer, const char *words)
+{
+    struct rig rig = {0};
+    struct settings settings = settings_default();
+    char copy[512], *rest;
+    snprintf(copy, sizeof copy, "%s", words);
+    for (char *word = strtok_r(copy, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
+        if (strchr(word, ':')) {
+            expect(event_list_add(&rig.events, word, &err));
+            continue;
+        }
+        const char *name = strsep(&word, "=");
+        expect(settings_set(&settings, name, word, &err));
+    }
+    rig.simulation = simulation_create(
+        &(struct simulation_plan){settings, rig.events, .observer = observer, .wants_series = true},
+        &err);
+    expect(rig.simulation);
+    return rig;
+}
+
+struct rig rig_start(const char *format, ...)
+{
+    char words[512];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(words, sizeof words, format, args);
+    va_end(args);
+    return rig_watched((struct observer){0}, words);
+}
+
+void rig_stop(struct rig *rig)
+{
+    simulation_destroy(rig->simulation);
+    event_list_clear(&rig->events);
+}
+
+void rig_send(struct rig *rig, struct request request)
+{
+    request.time_ns = llround(rig->now_s * 1e9);
+    request.key = mix64(request.key + 1);
+    request.key_bytes = request.key_bytes ? request.key_bytes : 16;
+    request.db = rig->db;
+    expect(simulation_feed(rig->simulation, &request, 1, &err));
+}
+
+void rig_set(struct rig *rig, uint64_t key, uint32_t value_bytes, double ttl_s)
+{
+    rig_send(rig, (struct request){.op = OP_SET,
+                                   .key = key,
+                                   .value_bytes = value_bytes,
+                                   .flags = ttl_s > 0 ? REQUEST_TTL : 0,
+                                   .ttl_ms = llround(ttl_s * 1e3)});
+}
+
+void rig_fill(struct rig *rig, uint64_t first_key, uint64_t count, double ttl_s)
+{
+    for (uint64_t i = 0; i < count; i++)
+        rig_set(rig, first_key + i, 100, ttl_s);
+}
+
+bool rig_read(struct rig *rig, enum operation op, uint64_t key)
+{
+    const uint64_t misses = rig_keyspace(rig)->stats.misses;
+    rig_send(rig, (struct request){.op = op, .key = key, .value_bytes = 100});
+    return rig_keyspace(rig)->stats.misses == misses;
+}
+
+void rig_wait_until(struct rig *rig, double time_s)
+{
+    rig->now_s = time_s;
+    expect(simulation_advance(rig->simulation, llround(time_s * 1e9), &err));
+}
+
+const struct keyspace *rig_keyspace(const struct rig *rig)
+{
+    return simulation_keyspace(rig->simulation);
+}
+
+entry_id rig_find(const struct rig *rig, uint64_t key)
+{
+    return key_find(rig_keyspace(rig), rig->db, mix64(key + 1));
+}
+
+double rig_measure(const struct rig *rig, enum metric_id metric)
+{
+    double values[METRIC_COUNT];
+    struct census *census = census_take(rig->simulation, &err);
+    expect(census);
+    census_read(census, EVERY, EVERY, values);
+    census_destroy(census);
+    return values[metric];
+}
