@@ -4,6 +4,7 @@
 #define COMMANDS(X) \
     X(run) \
     X(compare) \
+    X(demo) \
     X(analyze) \
     X(generate) \
     X(plot) \

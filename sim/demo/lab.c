@@ -1,0 +1,157 @@
+#include "sim/demo/lab.h"
+
+#include "core/keys.h"
+#include "sim/run/record.h"
+
+#include <assert.h>
+#include <math.h>
+
+enum { SERIES_POINTS = 30, NAME_BYTES = 16, VALUE_BYTES = 100 };
+
+struct config lab_config(const struct lab *lab, const char *policy, int64_t duration_ns)
+{
+    struct config config = config_default();
+    struct error unused;
+    config.settings = lab->settings;
+    config.settings.duration_ns = duration_ns;
+    config.settings.interval_ns = duration_ns / SERIES_POINTS;
+    settings_set(&config.settings, "maxmemory-policy", policy, &unused);
+    return config;
+}
+
+size_t values_with(const int64_t *usual, size_t count, int64_t own, int64_t *values)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        if (usual[i] < own)
+            values[total++] = usual[i];
+    values[total++] = own;
+    for (size_t i = 0; i < count; i++)
+        if (usual[i] > own)
+            values[total++] = usual[i];
+    return total;
+}
+
+static uint64_t numbered_key(uint32_t number)
+{
+    assert(number >> KEY_NUMBER_BITS == 0);
+    return mix64(number + UINT64_C(1)) << KEY_NUMBER_BITS | number;
+}
+
+uint32_t key_number_of(uint64_t key)
+{
+    return (uint32_t)key & ((1U << KEY_NUMBER_BITS) - 1);
+}
+
+uint32_t key_number(const struct keyspace *keyspace, entry_id id)
+{
+    return key_number_of(key_entry(keyspace, id)->key);
+}
+
+bool trial_start(struct trial *trial, struct lab *lab, const struct config *config,
+                 const char *label, const struct observer *observer)
+{
+    const struct simulation_plan plan = {.settings = config->settings,
+                                         .observer = observer ? *observer : (struct observer){0},
+                                         .wants_series = true};
+    *trial = (struct trial){.lab = lab, .config = *config};
+    if (lab->failed || !(trial->simulation = simulation_create(&plan, lab->err))) {
+        lab->failed = true;
+        return false;
+    }
+    trial->keyspace = simulation_keyspace(trial->simulation);
+    trial->config.settings = *simulation_settings(trial->simulation);
+    trial->row = cJSON_CreateObject();
+    cJSON_AddItemToArray(lab->rows, trial->row);
+    cJSON_AddStringToObject(trial->row, "label", label);
+    row_put(trial->row, "run", (double)results_slots(lab->results));
+    return true;
+}
+
+static void feed(struct trial *trial, const struct request *requests, size_t count)
+{
+    struct lab *lab = trial->lab;
+    lab->failed = lab->failed || !simulation_feed(trial->simulation, requests, count, lab->err);
+}
+
+void trial_send(struct trial *trial, int64_t time_ns, enum operation op, uint32_t number,
+                int64_t ttl_ms)
+{
+    const struct request request = {.time_ns = time_ns,
+                                    .key = numbered_key(number),
+                                    .ttl_ms = ttl_ms,
+                                    .value_bytes = VALUE_BYTES,
+                                    .key_bytes = NAME_BYTES,
+                                    .flags = ttl_ms ? REQUEST_TTL : 0,
+                                    .op = (uint8_t)op};
+    feed(trial, &request, 1);
+}
+
+void trial_replay(struct trial *trial)
+{
+    struct lab *lab = trial->lab;
+    const struct input_spec spec = config_input(&trial->config);
+    struct source *source = synthetic_open(&spec, lab->err);
+    if (!source) {
+        lab->failed = true;
+        return;
+    }
+    struct batch batch;
+    while (!lab->failed && !(lab->failed = !source->read(source, &batch, lab->err)) && batch.count)
+        feed(trial, batch.requests, batch.count);
+    source->close(source);
+}
+
+void trial_advance(struct trial *trial, int64_t time_ns)
+{
+    struct lab *lab = trial->lab;
+    lab->failed = lab->failed || !simulation_advance(trial->simulation, time_ns, lab->err);
+}
+
+entry_id trial_find(const struct trial *trial, uint32_t number)
+{
+    const bool can_look = !trial->lab->failed && trial->keyspace->key_count;
+    return can_look ? key_find(trial->keyspace, 0, numbered_key(number)) : 0;
+}
+
+void trial_measure(struct trial *trial)
+{
+    struct lab *lab = trial->lab;
+    const struct finished_run run = {.simulation = trial->simulation};
+    lab->failed = lab->failed || !run_summary(&run, trial->summary, lab->err);
+}
+
+void trial_finish(struct trial *trial)
+{
+    struct lab *lab = trial->lab;
+    struct source unclassed = {0};
+    const struct finished_run run = {trial->config, trial->simulation, &unclassed};
+    lab->failed = lab->failed || !simulation_finish(trial->simulation, lab->err) ||
+                  !record_run(lab->results, results_slots(lab->results), &run, lab->err);
+    trial_measure(trial);
+    simulation_destroy(trial->simulation);
+    trial->simulation = NULL;
+    trial->keyspace = NULL;
+}
+
+/* Six decimals keep the file short, and survive being saved and read again. */
+static cJSON *figure(double value)
+{
+    return isfinite(value) ? cJSON_CreateNumber(round(value * 1e6) / 1e6) : cJSON_CreateNull();
+}
+
+void row_put(cJSON *row, const char *name, double value)
+{
+    cJSON_AddItemToObject(row, name, figure(value));
+}
+
+void row_append(cJSON *row, const char *name, double value)
+{
+    cJSON *array = cJSON_GetObjectItemCaseSensitive(row, name);
+    cJSON_AddItemToArray(array ? array : cJSON_AddArrayToObject(row, name), figure(value));
+}
+
+void trial_keep(struct trial *trial, enum metric_id id)
+{
+    row_put(trial->row, metrics[id].name, trial->summary[id]);
+}
