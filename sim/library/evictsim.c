@@ -26,7 +26,8 @@ struct evictsim {
     double values[METRIC_COUNT];
     locale_t c_locale;
     locale_t callers_locale; /* only during a call */
-    struct error err;
+    struct error err;        /* of this call; steps that succeed may also write here */
+    struct error last_failure;
 };
 
 const char *evictsim_version(void)
@@ -56,7 +57,7 @@ void evictsim_destroy(struct evictsim *sim)
 
 const char *evictsim_error(const struct evictsim *sim)
 {
-    return sim ? sim->err.message : "out of memory";
+    return sim ? sim->last_failure.message : "out of memory";
 }
 
 /* Begins a call that is allowed up to the `latest` stage. Numbers in traces and workloads have a
@@ -66,10 +67,10 @@ static bool enter(struct evictsim *sim, enum stage latest)
     if (!sim || sim->stage == BROKEN)
         return false;
     if (sim->callers_locale)
-        return fail(&sim->err, "a callback cannot call the library on its own simulation");
+        return fail(&sim->last_failure, "a callback cannot call the library on its own simulation");
     if (sim->stage > latest)
         return fail(
-            &sim->err, "%s",
+            &sim->last_failure, "%s",
             sim->stage == FINISHED
                 ? "the run has ended, so only metrics can be read; create another simulation"
                 : "the simulation has begun; configure it first, and use \"at\" for a "
@@ -82,6 +83,8 @@ static bool leave(struct evictsim *sim, bool succeeded)
 {
     uselocale(sim->callers_locale);
     sim->callers_locale = (locale_t)0;
+    if (!succeeded)
+        sim->last_failure = sim->err;
     return succeeded;
 }
 

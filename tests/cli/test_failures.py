@@ -71,7 +71,7 @@ class Failures(Sandbox):
             for line in PRINTERS:
                 with self.subTest(line):
                     self.finish(self.start(line, stdout=full), 1, "No space left")
-        self.finish(self.start(f"run {SMALL} --json /dev/full"), 1, "/dev/full", "No space left")
+        self.finish(self.start(f"run {SMALL} --json /dev/full"), 1, "cannot write", "No space left")
 
     def test_a_disk_that_fills_while_writing(self):
         def limit():
