@@ -279,7 +279,7 @@ bool axis_chart(const struct digest *digest, struct sheet *sheet, struct error *
         return true;
     }
     struct drawing *drawing = calloc(1, sizeof *drawing + point_count * sizeof(struct chart_point));
-    const char **names = calloc(2 * digest->entry_count, sizeof *names);
+    const char **names = calloc(2 * digest->entry_count + 1, sizeof *names);
     const bool allocated = drawing && names;
     if (allocated)
         draw(digest, &plan, drawing, names, sheet->page);

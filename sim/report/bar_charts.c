@@ -61,14 +61,14 @@ bool ranking_chart(const struct digest *digest, struct sheet *sheet, struct erro
 bool miss_cause_chart(const struct digest *digest, struct sheet *sheet, struct error *err)
 {
     static const struct {
-        enum metric_id metric;
         const char *label;
+        enum metric_id metric;
         uint32_t colour;
-    } causes[] = {{METRIC_misses_first_use, "first use", COLOUR_PALE},
-                  {METRIC_misses_expired, "expired", COLOUR_ORANGE},
-                  {METRIC_misses_evicted, "evicted", COLOUR_BLUE},
-                  {METRIC_misses_deleted, "deleted", COLOUR_GREEN},
-                  {METRIC_misses_refused, "refused", COLOUR_INK}};
+    } causes[] = {{"first use", METRIC_misses_first_use, COLOUR_PALE},
+                  {"expired", METRIC_misses_expired, COLOUR_ORANGE},
+                  {"evicted", METRIC_misses_evicted, COLOUR_BLUE},
+                  {"deleted", METRIC_misses_deleted, COLOUR_GREEN},
+                  {"refused", METRIC_misses_refused, COLOUR_INK}};
     if (!sheet->page || digest->largest[METRIC_misses_first_use] == 0)
         return true;
     struct bars bars;

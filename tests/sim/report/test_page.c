@@ -11,8 +11,8 @@
 
 static int make_place(void **state)
 {
-    *state = mkdtemp(strdup("/tmp/evictsim-test-XXXXXX"));
-    return *state == NULL;
+    *state = strdup("/tmp/evictsim-test-XXXXXX");
+    return mkdtemp(*state) == NULL;
 }
 
 static int remove_one(const char *path, const struct stat *status, int type, struct FTW *walk)
@@ -100,7 +100,8 @@ static void text_stays_text_in_pictures_and_pages(void **state)
 
 static void without_gnuplot_the_page_is_still_written(void **state)
 {
-    char *path = strdup(getenv("PATH"));
+    const char *usual = getenv("PATH");
+    char *path = strdup(usual ? usual : "");
     setenv("PATH", *state, 1);
     const struct error warning = write_page(*state, "text", CHART_HEAT, true);
     setenv("PATH", path, 1);
