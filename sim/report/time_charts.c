@@ -80,7 +80,7 @@ static size_t overlay(const struct time_chart *spec, struct timeline *timeline)
         timeline->series[i] = (struct chart_series){
             .label = timeline->count > 1 ? timeline->names[i].text : NULL,
             .style = {timeline->styles[i].colour,
-                      timeline->count > 1 ? timeline->styles[i].dash : DASH_SOLID},
+                      .dash = timeline->count > 1 ? timeline->styles[i].dash : DASH_SOLID},
             .points = runs[i].points[spec->needs],
             .count = runs[i].count,
         };
