@@ -10,8 +10,8 @@ enum { EDGE = 12 };
 /* What the series of all panels hold between them. */
 struct survey {
     struct extent x, y, z;
-    bool has_bars, has_heat, has_tiles, has_points, has_titles, has_mark_labels;
-    double bar_note_width;
+    bool has_bars, has_heat, has_tiles, has_points, has_mark_labels;
+    double bar_note_width, title_width;
 };
 
 double layout_text_width(const struct chart_layout *layout, const char *text)
@@ -75,7 +75,8 @@ static struct survey survey_chart(const struct chart *chart, struct chart_layout
     struct survey survey = {.x = empty, .y = empty, .z = empty};
     for (size_t i = 0; i < chart->panel_count; i++) {
         const struct chart_panel *panel = &chart->panels[i];
-        survey.has_titles |= panel->title != NULL;
+        survey.title_width =
+            fmax(survey.title_width, layout_text_width(layout, panel->title ? panel->title : ""));
         for (size_t j = 0; j < panel->series_count; j++) {
             survey_series(chart, &panel->series[j], layout, &survey);
             add_to_key(layout, &panel->series[j]);
@@ -134,11 +135,11 @@ static size_t columns_for(const struct chart *chart, const struct survey *survey
 {
     if (chart->panel_count == 1)
         return 1;
+    const bool needs_width = survey->has_heat || survey->title_width > (narrow ? 145 : 255);
     if (narrow)
-        return chart->panel_count < 4 || survey->has_heat || survey->has_bars || survey->has_tiles
-                   ? 1
-                   : 2;
-    return chart->panel_count == 2 || chart->panel_count == 4 || survey->has_heat ? 2 : 3;
+        return chart->panel_count < 4 || needs_width || survey->has_bars || survey->has_tiles ? 1
+                                                                                              : 2;
+    return chart->panel_count == 2 || chart->panel_count == 4 || needs_width ? 2 : 3;
 }
 
 static double panel_height(const struct chart *chart, const struct survey *survey,
@@ -176,7 +177,7 @@ static void place_panels(const struct chart *chart, const struct survey *survey,
     const double left = fmin(widest_label(layout, &chart->y, &layout->y) + 10, layout->width / 2.2);
     const double right = fmax(survey->bar_note_width + 14, chart->x.hidden ? 4 : 18);
     layout->mark_room = survey->has_mark_labels ? layout->line : 0;
-    const double above = layout->mark_room + (survey->has_titles ? 1.2 * layout->line : 0);
+    const double above = layout->mark_room + (survey->title_width > 0 ? 1.2 * layout->line : 0);
     layout->column_pitch = (layout->width - 2 * EDGE) / (double)layout->columns;
     struct box *panel = &layout->first_panel;
     *panel =
@@ -198,9 +199,13 @@ static void place_panels(const struct chart *chart, const struct survey *survey,
                                                               : bottom + 4);
 
     const struct extent x = with_room(&chart->x, survey->x, survey->has_points ? 0.02 : 0);
-    layout->x = scale_fit(&chart->x, x, roomy ? 9 : panel->width < 200 ? 3 : 4, false);
+    layout->x = scale_fit(&chart->x, x,
+                          roomy                                       ? 9
+                          : layout->columns > 1 && panel->width < 200 ? 3
+                                                                      : 4,
+                          false);
     layout->z = scale_fit(&chart->z, survey->z, 7, false);
-    const double name_width = widest_label(layout, &chart->x, &layout->x) + 6;
+    const double name_width = widest_label(layout, &chart->x, &layout->x) + 10;
     layout->x_name_stride = 1 + (size_t)(name_width * (double)chart->x.name_count / panel->width);
     layout->y_name_stride =
         1 + (size_t)(layout->font * (double)chart->y.name_count / panel->height);

@@ -252,7 +252,10 @@ bool class_table(const struct digest *digest, struct sheet *sheet, struct error 
             table_free(&table);
             return false;
         }
-        table_text(&table, digest_entry_name(digest, &digest->entries[i]).text);
+        const struct digest_entry *entry = &digest->entries[i];
+        table_text(&table, phrase_of("%s%s", digest_entry_name(digest, entry).text,
+                                     digest_entry_flags(entry))
+                               .text);
         for (int j = 0; j < count && j < MOST_CLASSES; j++) {
             const double value =
                 field_metric(cJSON_GetArrayItem(field_of(run, "classes"), j), METRIC_hit_ratio);

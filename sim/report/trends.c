@@ -110,6 +110,17 @@ static void read_marks(const cJSON *run, bool growth, struct trends *trends)
     }
 }
 
+static void drop_far_limit(struct trends *trends)
+{
+    double peak = 0, least_limit = NAN;
+    for (size_t i = 0; i < trends->count; i++) {
+        peak = fmax(peak, trends->points[TREND_MEMORY][i].y);
+        least_limit = fmin(least_limit, trends->points[TREND_LIMIT][i].y);
+    }
+    trends->limit_is_far = least_limit > 3 * peak;
+    trends->any[TREND_LIMIT] &= !trends->limit_is_far;
+}
+
 bool trends_read(const struct results *results, size_t slot, size_t most_points,
                  struct trends *trends, struct error *err)
 {
@@ -117,6 +128,7 @@ bool trends_read(const struct results *results, size_t slot, size_t most_points,
     if (!run)
         return false;
     read_series(run, most_points, trends);
+    drop_far_limit(trends);
     read_marks(run, false, trends);
     trends->event_count = trends->mark_count;
     read_marks(run, true, trends);

@@ -31,7 +31,8 @@ struct trends {
     size_t count;
     struct chart_point points[TREND_COUNT][TRENDS_POINTS];
     bool any[TREND_COUNT]; /* whether it ever rises above 0 */
-    /* Timed events come first, then table growth. */
+    bool limit_is_far;     /* and so left out, since it would flatten the chart of memory */
+                           /* Timed events come first, then table growth. */
     size_t mark_count, event_count;
     struct chart_mark marks[TRENDS_MARKS];
     char labels[TRENDS_MARKS][64];
