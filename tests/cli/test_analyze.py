@@ -72,6 +72,11 @@ class Analyze(Sandbox):
         self.assertIn("the input 100%", self.call("analyze", "--trace", trace, "--fit", "-").stderr)
         self.assertEqual(self.call("analyze", *EXAMPLE, "--fit", "-").stderr, "")
 
+    def test_the_slowest_input_can_be_fitted(self):
+        self.analysis("SET a 1; wait 2e9; PING", "--fit", "fit.json")
+        fitted = self.json_of("analyze", "--workload", "fit.json", "--requests", 1, "--rate", 1)
+        self.assertEqual(fitted["summary"]["operations"], {"set": 1})
+
     def test_any_key_names_give_a_workload_that_runs(self):
         self.analysis(r"SET '\xff\x1b:1' 1; GET 17; SET v2:a ''; SET 'a\"b:1' 1", "--fit", "fit.json")
         run = self.json_of("run", "--workload", "fit.json", "--requests", 100)["runs"][0]

@@ -108,10 +108,11 @@ static bool add_class(cJSON *classes, const struct analysis *analysis, size_t id
     if (total == 0)
         return true;
     cJSON *class = cJSON_CreateObject();
+    const double rate_per_s =
+        fmax(MIN_RATE_PER_S, fmin(total / analysis->duration_s, MAX_RATE_PER_S));
     const double key_bytes = fmin(round(spread_mean(&group->key_bytes)), MAX_PADDED_KEY_BYTES);
     return cJSON_AddItemToArray(classes, class) && add_names(class, name) &&
-           add_popularity(class, &group->zipf) &&
-           add_number(class, "rate", rounded(fmin(total / analysis->duration_s, MAX_RATE_PER_S))) &&
+           add_popularity(class, &group->zipf) && add_number(class, "rate", rounded(rate_per_s)) &&
            cJSON_AddStringToObject(class, "arrivals", "poisson") &&
            add_operations(class, weights) && add_number(class, "key_size", fmax(1, key_bytes)) &&
            add_distribution(class, "value_size", &group->value_bytes, 0, MAX_VALUE_BYTES, 1) &&
