@@ -11,11 +11,12 @@ static const char *const mode_labels[] = {[EXPIRY_TIMER] = "a timer per key",
                                           [EXPIRY_SLOW] = "lazy and SLOW",
                                           [EXPIRY_REDIS] = "lazy, SLOW and FAST"};
 
-static bool start(struct trial *trial, struct lab *lab, enum expiry_mode mode, int64_t duration_ns,
-                  const struct observer *observer)
+static bool start(struct trial *trial, struct lab *lab, enum expiry_mode mode, int64_t warmup_ns,
+                  int64_t duration_ns, const struct observer *observer)
 {
     struct config config = lab_config(lab, "noeviction", duration_ns);
     config.settings.expiry = mode;
+    config.settings.warmup_ns = warmup_ns;
     if (!trial_start(trial, lab, &config, mode_labels[mode], observer))
         return false;
     for (uint32_t i = 0; i < MASS_KEYS; i++)
@@ -28,7 +29,8 @@ static void measure_modes(struct lab *lab)
     static const enum expiry_mode modes[] = {EXPIRY_REDIS, EXPIRY_SLOW, EXPIRY_LAZY, EXPIRY_TIMER};
     struct trial trial;
     for (size_t i = 0;
-         i < COUNT_OF(modes) && start(&trial, lab, modes[i], MODES_END_S * NS_PER_S, NULL); i++) {
+         i < COUNT_OF(modes) && start(&trial, lab, modes[i], 0, MODES_END_S * NS_PER_S, NULL);
+         i++) {
         struct writer writer = {.writes_per_read = WRITES_PER_READ};
         for (int64_t look = 0; look <= (int64_t)MODES_END_S * LOOKS_PER_S; look++) {
             writer_run_until(&writer, &trial, look * NS_PER_S / LOOKS_PER_S);
@@ -108,13 +110,14 @@ static void watch_mass_expiry(struct lab *lab, enum expiry_mode mode)
     struct aftermath after = {.left = MASS_KEYS};
     struct writer writer = {0};
     struct trial trial;
-    if (!start(&trial, lab, mode, (MASS_AT_S + 2) * NS_PER_S,
+    if (!start(&trial, lab, mode, MASS_AT_S * NS_PER_S, (MASS_AT_S + 2) * NS_PER_S,
                &(struct observer){see_aftermath, &after}))
         return;
     for (int64_t look = 0; look <= MASS_LOOKS; look++) {
         const int64_t since_ns = look * 2 * NS_PER_S / MASS_LOOKS;
         writer_run_until(&writer, &trial, MASS_AT_S * NS_PER_S + since_ns);
-        row_append(trial.row, "time", (double)since_ns / 1e9);
+        /* A cycle that is under way runs to its end, which may be later. */
+        row_append(trial.row, "time", (double)trial.keyspace->now_ns / 1e9 - MASS_AT_S);
         row_append(trial.row, "left", after.left);
     }
     trial_finish(&trial);

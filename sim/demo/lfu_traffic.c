@@ -114,7 +114,7 @@ static void draw_hits(const struct lesson *lesson, const cJSON *rows, const char
 static struct phrase scan_finding(const cJSON *settings, const cJSON *rows)
 {
     (void)settings;
-    return phrase_of("After a scan, LFU still held %s of the hot keys and LRU %s.",
+    return phrase_of("After a scan, LFU held %s of the hot keys and LRU %s.",
                      FIGURE(row_labelled(rows, "LFU"), "hot_keys_kept", SHARE),
                      FIGURE(row_labelled(rows, "LRU"), "hot_keys_kept", SHARE));
 }

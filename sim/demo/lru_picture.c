@@ -10,6 +10,7 @@
 enum { USUAL_KEYS = 12780, USUAL_EVICTIONS = 7080 };
 enum { SLOW_STEP_NS = 1330000, FAST_STEP_NS = 23500 }; /* passes of 17 s and of 0.3 s */
 enum { DOT_COLUMNS = 42, DOT_ROWS = 20, DOTS = DOT_COLUMNS * DOT_ROWS, RANK_STEPS = 50 };
+enum { OLD_COLUMNS = DOT_COLUMNS * USUAL_KEYS / (USUAL_KEYS + USUAL_EVICTIONS) };
 enum { MOST_PANELS = 12, LABEL_COLUMNS = 22 };
 
 static const char exact_label[] = "exact LRU";
@@ -55,6 +56,14 @@ static double share_kept(const struct picture *picture, uint32_t first, uint32_t
     return (double)kept / (end - first);
 }
 
+/* The new keys begin a column. */
+static uint32_t key_at_dot(const struct picture *picture, uint32_t dot)
+{
+    const uint32_t old_dots = OLD_COLUMNS * DOT_ROWS, old = picture->old_keys;
+    return dot < old_dots ? dot * old / old_dots
+                          : old + (dot - old_dots) * (picture->all_keys - old) / (DOTS - old_dots);
+}
+
 static void put_figures(cJSON *row, const struct picture *picture)
 {
     const uint32_t old = picture->old_keys, all = picture->all_keys;
@@ -74,10 +83,11 @@ static void put_figures(cJSON *row, const struct picture *picture)
     }
     for (uint32_t i = 0; i < DOT_COLUMNS; i++)
         row_append(row, "kept",
-                   share_kept(picture, i * all / DOT_COLUMNS, (i + 1) * all / DOT_COLUMNS));
+                   share_kept(picture, key_at_dot(picture, i * DOT_ROWS),
+                              key_at_dot(picture, (i + 1) * DOT_ROWS)));
     char dots[DOTS + 1] = "";
     for (uint32_t i = 0; i < DOTS; i++) {
-        const uint32_t number = i * all / DOTS;
+        const uint32_t number = key_at_dot(picture, i);
         dots[i] = (char)(picture->gone[number] ? '.' : number < old ? 'k' : 'n');
     }
     cJSON_AddStringToObject(row, "dots", dots);
@@ -156,21 +166,20 @@ static void measure(struct lab *lab)
 
 static void print_strips(const struct lesson *lesson, const cJSON *rows)
 {
-    const int old_columns = DOT_COLUMNS * USUAL_KEYS / (USUAL_KEYS + USUAL_EVICTIONS);
     lesson_say(lesson, "Each strip holds the keys in order of use. Its height is the share kept.");
-    fprintf(lesson->out, "%*s %-*s %-*s %s\n", LABEL_COLUMNS, "", old_columns,
-            "read first ...... read last", DOT_COLUMNS - old_columns, "new keys", "wrong victims");
+    fprintf(lesson->out, "%*s %-*s %-*s %s\n", LABEL_COLUMNS, "", OLD_COLUMNS,
+            "read first ...... read last", DOT_COLUMNS - OLD_COLUMNS, "new keys", "wrong victims");
     for (const cJSON *row = rows; row; row = row->next) {
         struct phrase old = {""}, new = {""};
         int column = 0;
         for (const cJSON *kept = field_items(row, "kept"); kept; kept = kept->next)
-            phrase_add(column++ < old_columns ? &old : &new, "%s",
+            phrase_add(column++ < OLD_COLUMNS ? &old : &new, "%s",
                        share_block(cJSON_GetNumberValue(kept)));
         text_put_plain(phrase_of("%-*s│", LABEL_COLUMNS, field_text(row, "label")).text,
                        lesson->out);
         lesson_paint(lesson, COLOUR_BLUE, old.text);
         fputs("│", lesson->out);
-        lesson_paint(lesson, COLOUR_GREEN, new.text);
+        lesson_paint(lesson, COLOUR_ORANGE, new.text);
         fprintf(lesson->out, "│%13s\n", FIGURE(row, "wrong_victims", SHARE));
         if (!row->next || field_number(row, "samples") <= 1)
             fputc('\n', lesson->out);
@@ -257,14 +266,17 @@ static const cJSON *own_row(const cJSON *settings, const cJSON *rows)
 
 static void show(const struct lesson *lesson, const cJSON *rows)
 {
+    const cJSON *fast = rows;
+    while (fast && fast->next)
+        fast = fast->next;
     lesson_say(lesson,
                "Redis keeps no list of keys in order of use. To evict, it samples a few keys, adds "
                "them to a pool of the idlest seen so far, and takes the idlest there.");
     lesson_say(lesson,
-               "Fill a cache with %s keys, read them in order over %s, then add %s new ones. A "
-               "wrong victim is a key that exact LRU keeps.",
+               "Fill a cache with %s keys, read them in order over %s (or fast, over %s), then add "
+               "%s new ones. A wrong victim is an evicted key that exact LRU keeps.",
                FIGURE(rows, "old_keys", COUNT), FIGURE(rows, "read_seconds", SECONDS),
-               FIGURE(rows, "new_keys", COUNT));
+               FIGURE(fast, "read_seconds", SECONDS), FIGURE(rows, "new_keys", COUNT));
     if (lesson->page) {
         draw_tiles(lesson, rows, true);
         draw_tiles(lesson, rows, false);
@@ -275,7 +287,7 @@ static void show(const struct lesson *lesson, const cJSON *rows)
                  (const struct figure_column[]){{"Older half", "older_half_kept", UNIT_SHARE},
                                                 {"Younger half", "younger_half_kept", UNIT_SHARE},
                                                 {"New keys", "new_kept", UNIT_SHARE},
-                                                {"Read pass", "read_seconds", UNIT_SECONDS},
+
                                                 {0}});
     lesson_heading(lesson, "How old were the victims?");
     const cJSON *own = own_row(lesson->settings, rows);

@@ -177,11 +177,15 @@ static void print_step(const struct lesson *lesson, const cJSON *step, int numbe
 
 static void introduce(const struct lesson *lesson)
 {
-    lesson_say(lesson,
-               "A cache holds %d keys, each named by one character. At each step a client reads an "
-               "earlier key, then writes a new one, and one key must go. The pool ranks keys by "
-               "how idle they were when sampled, and never looks again.",
-               CACHE_KEYS);
+    lesson_say(
+        lesson,
+        "A cache holds %d keys, each named by one character. At each step a client reads an "
+        "earlier key, then writes a new one, and one key must go. %s",
+        CACHE_KEYS,
+        field_number(lesson->settings, "eviction-pool-size") > 1
+            ? "The pool ranks keys by how idle they were when sampled. It never checks them "
+              "again, so it can hold a key twice, or one that has since been used or evicted."
+            : "The pool holds only the idlest key of each sample.");
 }
 
 void steps_walk(const struct lesson *lesson, const cJSON *rows, bool (*go_on)(void))

@@ -54,7 +54,7 @@
     placeKeys(side.querySelector(".keys"), run.steps[at]);
     side.querySelector(".verdict").textContent = verdict(run.steps[at]);
     side.querySelector(".score").textContent =
-      `Took the oldest key ${oldest} of ${past.length}; hits ${hits} of ${past.length}.`;
+      `Of ${past.length} so far: oldest key taken ${oldest}, reads that hit ${hits}.`;
   }
 
   /** @param {number} index */
@@ -67,6 +67,9 @@
     showSide(part("sampled"), sampled, `Redis, with ${sampled.label}`);
     showSide(part("exact"), exact, "Exact LRU");
     const pool = [...step.pool].map((name) => mark(document.createElement("span"), name, step));
+    pool.forEach((tile, rank) => {
+      if (rank !== step.ghosts.length) tile.classList.remove("victim"); // it may be there twice
+    });
     part("pool").replaceChildren(...pool);
     for (const button of part("samples").querySelectorAll("button"))
       button.setAttribute("aria-pressed", button.value === String(sampled.samples));
