@@ -4,6 +4,8 @@
 #define COMMANDS(X) \
     X(run) \
     X(compare) \
+    X(sweep) \
+    X(merge) \
     X(demo) \
     X(analyze) \
     X(generate) \

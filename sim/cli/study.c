@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_THREADS = 1024, MOST_REPEATS = 10000 };
+enum { MOST_THREADS = 1024, MOST_REPEATS = 10000, MOST_RUNS_WITH_SERIES = 1000 };
 
 bool study_open(struct study *study, const struct arguments *arguments, struct error *err)
 {
@@ -53,10 +53,23 @@ static bool grid_job(void *context, size_t index, struct config *config)
     return true;
 }
 
+bool study_keeps_series(struct study *study)
+{
+    if (!output_wants_series(study->arguments))
+        return false;
+    if (grid_size(&study->grid) <= MOST_RUNS_WITH_SERIES ||
+        study->setup.is_given[SETTING_interval_ns] ||
+        grid_axis(&study->grid, &setting_rows[SETTING_interval_ns]))
+        return true;
+    setup_note(&study->setup, "Over %s runs keep their series only if --interval is given.",
+               format_count(MOST_RUNS_WITH_SERIES).text);
+    return false;
+}
+
 bool study_run_grid(struct study *study, struct error *err)
 {
-    const struct jobs jobs = {grid_size(&study->grid), output_wants_series(study->arguments),
-                              grid_job, study_record, study};
+    const struct jobs jobs = {grid_size(&study->grid), study_keeps_series(study), grid_job,
+                              study_record, study};
     return study_start(study, err) && runner_run(study->runner, &jobs, err);
 }
 
@@ -69,7 +82,7 @@ void study_put(struct study *study, const char *name, cJSON *value)
         cJSON_AddItemToObject(head, name, value);
 }
 
-static void fill_head(struct study *study)
+void study_fill_head(struct study *study)
 {
     cJSON *head = results_head(study->results);
     char *command_line = arguments_to_reproduce(study->arguments);
@@ -91,7 +104,7 @@ static void fill_head(struct study *study)
 bool study_publish(struct study *study, struct error *err)
 {
     progress_erase(&study->progress);
-    fill_head(study);
+    study_fill_head(study);
     /* The table says which settings were taken; without one, they are still worth saying. */
     const cJSON *note;
     if (!output_wants_table(study->arguments) && argument(study->arguments, "config"))

@@ -28,11 +28,15 @@ bool study_open(struct study *study, const struct arguments *arguments, struct e
 bool study_start(struct study *study, struct error *err);
 /* A take_result for struct jobs: stores a run in the study's results, under its index. */
 bool study_record(void *study, size_t index, const struct finished_run *run, struct error *err);
+/* Whether the grid's runs keep their series: a large grid's would fill a disk. Notes it if so. */
+bool study_keeps_series(struct study *study);
 /* Starts the study and runs its grid. */
 bool study_run_grid(struct study *study, struct error *err);
 /* Sets a field of the results' head, which takes the value over. */
 void study_put(struct study *study, const char *name, cJSON *value);
-/* Fills in the head from the setup and the grid, gives any warnings, and writes the outputs. */
+/* From the setup and the grid; "axes" and "complete" stay as they are if they were put. */
+void study_fill_head(struct study *study);
+/* Fills in the head, gives any warnings, and writes the outputs. */
 bool study_publish(struct study *study, struct error *err);
 void study_close(struct study *study);
 

@@ -77,7 +77,8 @@ bool demo_run(size_t index, struct lab *lab)
     cJSON_AddStringToObject(input, "description", demo->title);
     cJSON_AddArrayToObject(input, "notes");
     cJSON_AddStringToObject(head, "demo", demo->name);
-    cJSON *settings = config_json(&(struct config){lab->settings, INPUT_SPEC_EMPTY, 0});
+    cJSON *settings =
+        config_json(&(struct config){.settings = lab->settings, .input = INPUT_SPEC_EMPTY});
     cJSON_AddItemToObject(head, "settings", settings);
     cJSON *figures = cJSON_AddObjectToObject(head, "figures");
     struct phrase finding = {""};

@@ -77,5 +77,7 @@ cJSON *config_json(const struct config *config)
         if (i < SETTING_COUNT || option_number(row, config) != NOT_GIVEN)
             cJSON_AddItemToObjectCS(object, row->name, config_value_json(row, config));
     }
+    if (config->share_label.text[0])
+        cJSON_AddStringToObject(object, SHARE_AXIS, config->share_label.text);
     return object;
 }

@@ -12,7 +12,11 @@ struct config {
     struct settings settings; /* first, so that the settings' rows serve for a config too */
     struct input_spec input;  /* its seed and duration come from the settings: see config_input */
     int64_t phase_ns;         /* added to a start time that was not given */
+    /* Optional: maxmemory as an axis gave it, where one share comes to several sizes. */
+    struct short_text share_label;
 };
+
+#define SHARE_AXIS "maxmemory-share" /* that label's name in results */
 
 enum { PARAMETER_COUNT = 6, CONFIG_ROW_COUNT = SETTING_COUNT + PARAMETER_COUNT };
 

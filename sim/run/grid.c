@@ -11,42 +11,45 @@ size_t grid_size(const struct grid *grid)
     return size;
 }
 
-static bool add_value(struct grid *grid, struct axis *axis, const char *text, struct error *err)
+const struct axis *grid_axis(const struct grid *grid, const struct option_row *row)
 {
-    struct config holder;
-    int64_t value;
-    if (!option_parse(axis->row, &holder, text, err))
-        return false;
-    memcpy(&value, (const char *)&holder + axis->row->offset, sizeof value);
-    for (size_t i = 0; i < axis->count; i++)
-        if (axis->values[i] == value)
-            return fail_usage(err, "%s '%.80s' is given twice", axis->row->name, text);
-    int64_t *values = realloc(axis->values, (axis->count + 1) * sizeof value);
-    if (!values)
-        return fail(err, "out of memory");
-    axis->values = values;
-    axis->values[axis->count++] = value;
-    return grid_size(grid) <= MOST_RUNS ||
-           fail_usage(err, "that makes over %s runs, which is the limit",
+    for (size_t i = 0; i < grid->axis_count; i++)
+        if (grid->axes[i].row == row)
+            return &grid->axes[i];
+    return NULL;
+}
+
+static bool has_room(const struct grid *grid, const struct axis *axis, struct error *err)
+{
+    if (grid_axis(grid, axis->row))
+        return fail_usage(err, "%s is varied twice", axis->row->name);
+    if (grid->axis_count == MOST_AXES)
+        return fail_usage(err, "at most %d settings can vary at once", MOST_AXES);
+    if (axis->row == &setting_rows[SETTING_seed] && grid->repeats > 1)
+        return fail_usage(err, "--repeats varies the seed too; use one or the other");
+    return grid_size(grid) * axis->count <= MOST_RUNS ||
+           fail_usage(err, "varying %s makes over %s runs, which is the limit", axis->row->name,
                       format_count(MOST_RUNS).text);
+}
+
+bool grid_take_axis(struct grid *grid, struct axis axis, struct error *err)
+{
+    if (!has_room(grid, &axis, err)) {
+        free(axis.values);
+        return false;
+    }
+    grid->axes[grid->axis_count++] = axis;
+    return true;
 }
 
 bool grid_add_axis(struct grid *grid, const struct option_row *row, const char *values,
                    struct error *err)
 {
-    for (size_t i = 0; i < grid->axis_count; i++)
-        if (grid->axes[i].row == row)
-            return fail_usage(err, "%s is varied twice", row->name);
-    if (grid->axis_count == MOST_AXES)
-        return fail_usage(err, "at most %d settings can vary at once", MOST_AXES);
-    struct axis *axis = &grid->axes[grid->axis_count++];
-    *axis = (struct axis){.row = row};
-    char *list = strdup(values), *rest = NULL;
-    bool sound = list || fail(err, "out of memory");
-    for (char *text = list; sound && (text = strtok_r(text, ", ", &rest)); text = NULL)
-        sound = add_value(grid, axis, text, err);
-    free(list);
-    return sound && (axis->count || fail_usage(err, "%s has no values", row->name));
+    struct axis axis = {.row = row};
+    if (axis_parse(&axis, values, err))
+        return grid_take_axis(grid, axis, err);
+    free(axis.values);
+    return false;
 }
 
 void grid_clear(struct grid *grid)

@@ -3,15 +3,10 @@
 #ifndef SIM_RUN_GRID_H
 #define SIM_RUN_GRID_H
 
+#include "sim/run/axis.h"
 #include "sim/run/config.h"
 
-enum { MOST_AXES = 8, MOST_RUNS = 100000 };
-
-struct axis {
-    const struct option_row *row;
-    int64_t *values; /* as they are stored in a config */
-    size_t count;
-};
+enum { MOST_AXES = 8 };
 
 /* Starts with its base and repeats, and the rest zeroed. */
 struct grid {
@@ -21,9 +16,13 @@ struct grid {
     size_t axis_count;
 };
 
-/* The values have commas between them. Refuses a repeated axis or value, and too large a grid. */
+/* The values are as axis_parse takes them. Refuses a repeated axis, and too large a grid. */
 bool grid_add_axis(struct grid *grid, const struct option_row *row, const char *values,
                    struct error *err);
+/* The same for an axis that is filled already. The grid takes it over, whatever it returns. */
+bool grid_take_axis(struct grid *grid, struct axis axis, struct error *err);
+/* NULL if the row does not vary. */
+const struct axis *grid_axis(const struct grid *grid, const struct option_row *row);
 void grid_clear(struct grid *grid);
 size_t grid_size(const struct grid *grid);
 struct config grid_config(const struct grid *grid, size_t index);

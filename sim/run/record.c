@@ -15,11 +15,18 @@ static struct short_text number_text(double value)
     return out;
 }
 
-static cJSON *add_metrics(cJSON *object, const double values[METRIC_COUNT], enum metric_place place)
+/* As a number and not as its text, so that saved results come out the same when written again. */
+static cJSON *number_json(double value)
+{
+    return isfinite(value) ? cJSON_CreateNumber(strtod(number_text(value).text, NULL))
+                           : cJSON_CreateNull();
+}
+
+cJSON *record_metrics(cJSON *object, const double values[METRIC_COUNT], enum metric_place place)
 {
     for (size_t i = 0; i < METRIC_COUNT; i++)
         if ((metrics[i].place & place) == place)
-            cJSON_AddRawToObject(object, metrics[i].name, number_text(values[i]).text);
+            cJSON_AddItemToObjectCS(object, metrics[i].name, number_json(values[i]));
     return object;
 }
 
@@ -41,13 +48,13 @@ static void add_groups(cJSON *json, const struct finished_run *run, const struct
         cJSON *group = add_object(classes);
         cJSON_AddStringToObject(group, "name", info->class_names[i]);
         census_read(census, EVERY, (int)i, values);
-        add_metrics(group, values, IN_GROUPS);
+        record_metrics(group, values, IN_GROUPS);
     }
     for (uint32_t i = 0; i < keyspace->open_count; i++) {
         cJSON *group = add_object(databases);
         cJSON_AddNumberToObject(group, "db", keyspace->open[i]);
         census_read(census, keyspace->open[i], EVERY, values);
-        add_metrics(group, values, IN_GROUPS);
+        record_metrics(group, values, IN_GROUPS);
     }
 }
 
@@ -57,7 +64,7 @@ static void add_events(cJSON *json, const struct simulation *simulation)
     struct milestone milestone;
     for (size_t i = 0; simulation_milestone(simulation, i, &milestone); i++) {
         cJSON *event = add_object(events);
-        cJSON_AddRawToObject(event, "time", number_text(milestone.time_s).text);
+        cJSON_AddItemToObject(event, "time", number_json(milestone.time_s));
         cJSON_AddStringToObject(event, "kind", milestone.kind);
         cJSON_AddStringToObject(event, "label", milestone.label);
     }
@@ -100,7 +107,7 @@ bool record_run(struct results *results, size_t index, const struct finished_run
     census_read(census, EVERY, EVERY, values);
     cJSON *json = cJSON_CreateObject();
     cJSON_AddItemToObject(json, "config", config_json(&run->config));
-    add_metrics(cJSON_AddObjectToObject(json, "summary"), values, IN_SUMMARY);
+    record_metrics(cJSON_AddObjectToObject(json, "summary"), values, IN_SUMMARY);
     add_groups(json, run, census);
     add_events(json, run->simulation);
     census_destroy(census);

@@ -7,6 +7,8 @@
 
 bool record_run(struct results *results, size_t index, const struct finished_run *run,
                 struct error *err);
+/* Adds the metrics that stand in `place` to the object, and returns it. */
+cJSON *record_metrics(cJSON *object, const double values[METRIC_COUNT], enum metric_place place);
 /* The "input" field. */
 cJSON *record_input(const struct source_info *info);
 bool run_summary(const struct finished_run *run, double values[METRIC_COUNT], struct error *err);

@@ -8,8 +8,9 @@
 enum { PROGRESS_EVERY_MS = 100, WORKER_STACK_BYTES = 1 << 21 };
 
 struct input_entry {
-    struct shared_input input;
-    struct input_entry *surveyed; /* the same parameters under the base seed */
+    struct input_spec spec;
+    struct shared_input *input; /* only while it is in use, since a sweep can have 100,000 */
+    bool is_reused;
     pthread_mutex_t survey_lock;
     int64_t working_set_bytes; /* -1 until measured */
     size_t jobs_left;
@@ -25,6 +26,7 @@ struct ticket {
     size_t index;
     struct input_spec spec;
     struct input_entry *entry;
+    struct input_entry *surveyed; /* the same parameters under the base seed, if a share needs it */
 };
 
 /* One call of runner_run. */
@@ -56,11 +58,30 @@ struct runner *runner_create(const struct runner_options *options, struct error 
     return runner;
 }
 
+static bool wake_input(struct input_entry *entry, struct error *err)
+{
+    if (!entry || entry->input)
+        return true;
+    if (!(entry->input = malloc(sizeof *entry->input)))
+        return fail(err, "out of memory");
+    shared_input_init(entry->input, &entry->spec);
+    entry->input->is_reused = entry->is_reused;
+    return true;
+}
+
+static void rest_input(struct input_entry *entry)
+{
+    if (entry->input)
+        shared_input_destroy(entry->input);
+    free(entry->input);
+    entry->input = NULL;
+}
+
 void runner_destroy(struct runner *runner)
 {
     for (struct input_entry *entry; runner && (entry = runner->inputs); free(entry)) {
         runner->inputs = entry->older;
-        shared_input_destroy(&entry->input);
+        rest_input(entry);
         pthread_mutex_destroy(&entry->survey_lock);
     }
     free(runner);
@@ -71,10 +92,9 @@ static struct input_entry *find_input(struct runner *runner, const struct input_
 {
     struct input_entry *entry = runner->inputs;
     /* Within one call inputs come in order, so only a kept one can be further down. */
-    while (entry && input_compare(&entry->input.spec, spec, true) != 0 &&
-           (runner->options.keeps_inputs || input_compare(&entry->input.spec, spec, false) == 0))
-        entry = entry->older;
-    if (entry && input_compare(&entry->input.spec, spec, true) == 0)
+    while (entry && input_compare(&entry->spec, spec, true) != 0)
+        entry = runner->options.keeps_inputs ? entry->older : NULL;
+    if (entry)
         return entry;
     if (runner->inputs && input_reads_once(spec)) {
         error_set(err, true,
@@ -86,10 +106,11 @@ static struct input_entry *find_input(struct runner *runner, const struct input_
         error_set(err, false, "out of memory");
         return NULL;
     }
-    *entry = (struct input_entry){.working_set_bytes = -1, .older = runner->inputs};
-    shared_input_init(&entry->input, spec);
+    *entry = (struct input_entry){.spec = *spec,
+                                  .is_reused = runner->options.keeps_inputs,
+                                  .working_set_bytes = -1,
+                                  .older = runner->inputs};
     pthread_mutex_init(&entry->survey_lock, NULL);
-    entry->input.is_reused = runner->options.keeps_inputs;
     return runner->inputs = entry;
 }
 
@@ -105,12 +126,12 @@ static bool survey(const struct runner *runner, struct input_entry *entry, size_
                    struct replay_control *control, int64_t *bytes, struct error *err)
 {
     struct config config = runner->options.base;
-    config.input = entry->input.spec;
+    config.input = entry->spec;
     if (!config.input.trace)
         config.settings.duration_ns = config.input.duration_ns;
     pthread_mutex_lock(&entry->survey_lock);
     const bool known = entry->working_set_bytes >= 0 ||
-                       replay_working_set(&entry->input, &config, limit_bytes, control,
+                       replay_working_set(entry->input, &config, limit_bytes, control,
                                           &entry->working_set_bytes, err);
     *bytes = entry->working_set_bytes;
     pthread_mutex_unlock(&entry->survey_lock);
@@ -128,11 +149,11 @@ static bool run_job(const struct shift *shift, const struct ticket *ticket,
     struct config config;
     struct finished_run run;
     jobs->config_at(jobs->context, ticket->index, &config);
-    if (takes_share(&config.settings, &plan.events) &&
-        !survey(shift->runner, ticket->entry->surveyed, plan.memory_limit_bytes, &unseen,
+    if (ticket->surveyed && takes_share(&config.settings, &plan.events) &&
+        !survey(shift->runner, ticket->surveyed, plan.memory_limit_bytes, &unseen,
                 &plan.working_set_bytes, err))
         return false;
-    if (!replay_input(&ticket->entry->input, &config, plan, control, &run, err))
+    if (!replay_input(ticket->entry->input, &config, plan, control, &run, err))
         return false;
     const bool taken = jobs->take_result(jobs->context, ticket->index, &run, err);
     finished_run_close(&run);
@@ -142,7 +163,7 @@ static bool run_job(const struct shift *shift, const struct ticket *ticket,
 static void release_input(const struct shift *shift, struct input_entry *entry)
 {
     if (entry && --entry->jobs_left == 0 && !shift->runner->options.keeps_inputs)
-        shared_input_rest(&entry->input);
+        rest_input(entry);
 }
 
 static void *work(void *argument)
@@ -153,15 +174,16 @@ static void *work(void *argument)
     while (!shift->has_failed && shift->claimed < shift->ticket_count) {
         const struct ticket *ticket = &shift->tickets[shift->claimed++];
         struct error err;
+        const bool awake = wake_input(ticket->entry, &err) && wake_input(ticket->surveyed, &err);
         pthread_mutex_unlock(&shift->lock);
-        const bool ran = run_job(shift, ticket, &worker->control, &err);
+        const bool ran = awake && run_job(shift, ticket, &worker->control, &err);
         pthread_mutex_lock(&shift->lock);
         if (!ran && !atomic_exchange(&shift->has_failed, true))
             *shift->err = err;
         shift->done++;
         worker->control.progress = 0;
         release_input(shift, ticket->entry);
-        release_input(shift, ticket->entry->surveyed);
+        release_input(shift, ticket->surveyed);
     }
     shift->workers_at_work--;
     pthread_cond_signal(&shift->worker_left);
@@ -176,18 +198,33 @@ static int by_input(const void *left, const void *right)
     return order ? order : a->index < b->index ? -1 : 1;
 }
 
-static bool assign_input(struct runner *runner, struct ticket *ticket, bool with_survey,
-                         struct error *err)
+/* A workload can refuse a parameter, and should do so before any run has been spent. */
+static bool check_workload(const struct input_spec *spec, struct error *err)
+{
+    struct source *source = synthetic_open(spec, err);
+    if (source)
+        source->close(source);
+    return source != NULL;
+}
+
+/* `previous` is the ticket before it in the order of inputs, or NULL. */
+static bool assign_input(struct runner *runner, struct ticket *ticket,
+                         const struct ticket *previous, bool with_survey, struct error *err)
 {
     struct input_spec base = ticket->spec;
     base.seed = config_input(&runner->options.base).seed;
-    struct input_entry *surveyed = with_survey ? find_input(runner, &base, err) : NULL;
-    if ((with_survey && !surveyed) || !(ticket->entry = find_input(runner, &ticket->spec, err)))
+    if (previous && input_compare(&previous->spec, &base, false) == 0)
+        ticket->surveyed = previous->surveyed;
+    else if ((previous && !base.trace && !check_workload(&base, err)) ||
+             (with_survey && !(ticket->surveyed = find_input(runner, &base, err))))
         return false;
-    ticket->entry->surveyed = surveyed;
-    ticket->entry->input.is_reused |= ticket->entry->jobs_left++ > 0 || surveyed == ticket->entry;
-    if (surveyed)
-        surveyed->jobs_left++;
+    const bool is_surveyed = ticket->surveyed && ticket->spec.seed == base.seed;
+    ticket->entry = is_surveyed ? ticket->surveyed : find_input(runner, &ticket->spec, err);
+    if (!ticket->entry)
+        return false;
+    ticket->entry->is_reused |= ticket->entry->jobs_left++ > 0 || is_surveyed;
+    if (ticket->surveyed)
+        ticket->surveyed->jobs_left++;
     return true;
 }
 
@@ -204,11 +241,13 @@ static bool issue_tickets(struct shift *shift, struct error *err)
                 &(struct simulation_plan){.settings = config.settings, .events = *events}, err))
             return false;
         with_survey |= takes_share(&config.settings, events);
-        shift->tickets[shift->ticket_count++] = (struct ticket){i, config_input(&config), NULL};
+        shift->tickets[shift->ticket_count++] =
+            (struct ticket){.index = i, .spec = config_input(&config)};
     }
     qsort(shift->tickets, shift->ticket_count, sizeof *shift->tickets, by_input);
     for (size_t i = 0; i < shift->ticket_count; i++)
-        if (!assign_input(shift->runner, &shift->tickets[i], with_survey, err))
+        if (!assign_input(shift->runner, &shift->tickets[i], i ? &shift->tickets[i - 1] : NULL,
+                          with_survey, err))
             return false;
     return true;
 }
@@ -277,7 +316,10 @@ bool runner_run(struct runner *runner, const struct jobs *jobs, struct error *er
 static struct input_entry *base_input(struct runner *runner, struct error *err)
 {
     const struct input_spec spec = config_input(&runner->options.base);
-    return find_input(runner, &spec, err);
+    struct input_entry *entry = find_input(runner, &spec, err);
+    if (entry)
+        entry->is_reused = true;
+    return entry && wake_input(entry, err) ? entry : NULL;
 }
 
 bool runner_working_set(struct runner *runner, int64_t *bytes, struct error *err)
@@ -290,5 +332,5 @@ bool runner_working_set(struct runner *runner, int64_t *bytes, struct error *err
 struct source *runner_open_input(struct runner *runner, struct error *err)
 {
     struct input_entry *entry = base_input(runner, err);
-    return entry ? shared_input_open(&entry->input, false, err) : NULL;
+    return entry ? shared_input_open(entry->input, false, err) : NULL;
 }

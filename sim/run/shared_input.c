@@ -14,16 +14,10 @@ void shared_input_init(struct shared_input *input, const struct input_spec *spec
     pthread_mutex_init(&input->lock, NULL);
 }
 
-void shared_input_rest(struct shared_input *input)
+void shared_input_destroy(struct shared_input *input)
 {
     spool_clear(&input->spool);
     future_forget(&input->future);
-    input->has_tried_spool = false;
-}
-
-void shared_input_destroy(struct shared_input *input)
-{
-    shared_input_rest(input);
     pthread_mutex_destroy(&input->lock);
 }
 

@@ -18,8 +18,6 @@ struct shared_input {
 };
 
 void shared_input_init(struct shared_input *input, const struct input_spec *spec);
-/* Gives back the spool and the future. It can be opened again. */
-void shared_input_rest(struct shared_input *input);
 void shared_input_destroy(struct shared_input *input);
 
 /* From any thread. With `with_future`, input->future is filled in. */
