@@ -82,8 +82,11 @@ static bool publish(const struct arguments *arguments, const struct results *res
 {
     const char *folder = argument(arguments, "out"), *json = argument(arguments, "json");
     struct error warning = {0};
-    if ((folder && !demo_write(results, &(struct report_options){0}, folder, &warning, err)) ||
-        (json && !write_json(results, json, err)))
+    const sigset_t held = interruptions_hold();
+    const bool written =
+        !folder || demo_write(results, &(struct report_options){0}, folder, &warning, err);
+    interruptions_release(&held);
+    if (!written || (json && !write_json(results, json, err)))
         return false;
     if (warning.message[0])
         terminal_say("%s", warning.message);

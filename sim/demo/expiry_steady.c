@@ -92,6 +92,8 @@ static void show_effort(const struct lesson *lesson, const cJSON *rows)
                                                 {"Redis's estimate", "estimated_share", UNIT_SHARE},
                                                 {"CPU", "cpu_percent", UNIT_PERCENT},
                                                 {0}});
+    lesson_say(lesson, "The estimate starts at 0 and takes about 60 cycles to settle, so at hz 1 "
+                       "it is still rising when the run ends.");
 }
 
 static void measure_estimate(struct lab *lab)

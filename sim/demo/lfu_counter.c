@@ -66,9 +66,9 @@ static void show_counter(const struct lesson *lesson, const cJSON *rows)
     lesson_draw_rows(lesson, &drawing, rows, "hits", "counter");
     lesson_table(lesson, rows, "Counter after",
                  (const struct figure_column[]){{"100 hits", "after_100", UNIT_COUNT},
-                                                {"1,000", "after_1000", UNIT_COUNT},
-                                                {"100,000", "after_100000", UNIT_COUNT},
-                                                {"1,000,000", "after_1000000", UNIT_COUNT},
+                                                {"1k", "after_1000", UNIT_COUNT},
+                                                {"100k", "after_100000", UNIT_COUNT},
+                                                {"1M", "after_1000000", UNIT_COUNT},
                                                 {0}});
 }
 

@@ -287,7 +287,6 @@ static void show(const struct lesson *lesson, const cJSON *rows)
                  (const struct figure_column[]){{"Older half", "older_half_kept", UNIT_SHARE},
                                                 {"Younger half", "younger_half_kept", UNIT_SHARE},
                                                 {"New keys", "new_kept", UNIT_SHARE},
-
                                                 {0}});
     lesson_heading(lesson, "How old were the victims?");
     const cJSON *own = own_row(lesson->settings, rows);

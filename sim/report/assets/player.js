@@ -54,7 +54,7 @@
     placeKeys(side.querySelector(".keys"), run.steps[at]);
     side.querySelector(".verdict").textContent = verdict(run.steps[at]);
     side.querySelector(".score").textContent =
-      `Of ${past.length} so far: oldest key taken ${oldest}, reads that hit ${hits}.`;
+      `Took the oldest: ${oldest} of ${past.length}. Hits: ${hits} of ${past.length}.`;
   }
 
   /** @param {number} index */
