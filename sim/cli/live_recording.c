@@ -6,25 +6,30 @@
 #include "sim/verify/recorder.h"
 
 #include <math.h>
+#include <signal.h>
 #include <string.h>
 
 /* Out of step with any usual hz, so that samples do not always catch a cycle at the same point. */
 #define SAMPLE_STEP_NS (230 * NS_PER_MS)
 
-static const double tolerable_lag_s = 0.5;
+static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+static atomic_bool interrupted;
+static struct process process;
 
-static volatile sig_atomic_t interrupted;
-
-static void note_signal(int number)
+/* With the server gone, whatever waits for it fails at once. */
+static void interrupt(int number)
 {
-    interrupted = number;
+    (void)number;
+    interrupted = true;
+    process_kill(&process);
 }
 
+/* One that is ignored, as under nohup, stays so. */
 static void handle_signals(void (*handler)(int))
 {
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        sigaction(numbers[i], &(struct sigaction){.sa_handler = handler}, NULL);
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        if (signal(signals[i], handler) == SIG_IGN)
+            signal(signals[i], SIG_IGN);
 }
 
 struct live {
@@ -32,7 +37,6 @@ struct live {
     struct settings *settings;
     struct shared_input *input;
     const struct input_digest *digest;
-    struct process process;
     struct client *client;
     struct server_facts facts;
     bool has_warned;
@@ -45,10 +49,17 @@ static bool start_server(struct live *live, struct error *err)
     const bool valkey = strstr(server_at((size_t)live->settings->server)->name, "valkey");
     const char *const usual[] = {valkey ? "valkey-server" : "redis-server",
                                  valkey ? NULL : "valkey-server", NULL};
-    return process_start(&live->process, named ? (const char *const[]){named, NULL} : usual,
-                         live->settings->databases, err) &&
-           (live->client = client_connect(live->process.socket, err)) &&
-           probe_facts(live->client, &live->facts, err);
+    if (!process_start(&process, named ? (const char *const[]){named, NULL} : usual,
+                       live->settings->databases, err) ||
+        !(live->client = client_connect(process.socket, err)) ||
+        !probe_facts(live->client, &live->facts, err))
+        return false;
+    /* Those long answers have swollen the connection's buffers, which would shrink in mid-replay.
+     */
+    client_close(live->client);
+    live->client = client_connect(process.socket, err);
+    process_hide(&process);
+    return live->client;
 }
 
 static bool adopt_server(struct live *live, struct error *err)
@@ -65,6 +76,9 @@ static bool adopt_server(struct live *live, struct error *err)
     if (!server_find(live->facts.version, &unused, err))
         setup_note(setup, "%s is not modelled; %s is the nearest that is.", live->facts.version,
                    found->name);
+    if (setup->is_given[SETTING_server] && asked != found)
+        setup_note(setup, "The server found is %s, so that is simulated in place of %s.",
+                   live->facts.version, asked->name);
     if (live->facts.quantum)
         live->settings->allocator_quantum = live->facts.quantum;
     else
@@ -78,9 +92,9 @@ static bool configure_server(struct live *live, struct error *err)
     const struct settings usual = settings_default();
     const double share = option_memory_share(settings->maxmemory_bytes);
     int64_t working_set_bytes = 0;
-    if (share > 0 &&
-        !replay_working_set(live->input, &live->study->setup.config, machine_usable_bytes(),
-                            &(struct replay_control){0}, &working_set_bytes, err))
+    if (share > 0 && !replay_working_set(
+                         live->input, &live->study->setup.config, machine_usable_bytes(),
+                         &(struct replay_control){.stop = {&interrupted}}, &working_set_bytes, err))
         return false;
     for (const struct option_row *row = setting_rows + SETTING_policy;
          row < setting_rows + SETTING_databases; row++)
@@ -98,7 +112,7 @@ static bool configure_server(struct live *live, struct error *err)
 static void report_progress(void *context, double share, double behind_s)
 {
     struct live *live = context;
-    if (behind_s > tolerable_lag_s && !live->has_warned) {
+    if (behind_s > TOLERABLE_LAG_S && !live->has_warned) {
         progress_erase(&live->study->progress);
         terminal_say("warning: the replay is %s behind schedule, which spoils the comparison; "
                      "lower --rate, or use a quieter machine",
@@ -183,12 +197,12 @@ cJSON *record_live(struct study *study, struct shared_input *input,
     if (!recorder_check(live.settings, &study->setup.events, err) ||
         !simulation_plan_check(&whole, err))
         return NULL;
-    handle_signals(note_signal);
+    handle_signals(interrupt);
     const bool recorded = start_server(&live, err) && adopt_server(&live, err) &&
                           configure_server(&live, err) && replay(&live, err) &&
                           measure_cost(&live, err);
     client_close(live.client);
-    process_stop(&live.process);
+    process_stop(&process);
     handle_signals(SIG_DFL);
     if (recorded && !interrupted) {
         note_options(&live);

@@ -55,7 +55,9 @@ bool warn_about(const struct results *results, struct error *err)
         cJSON_Delete(run);
     }
     fflush(stdout);
-    if (is_trace && first_use_share > 0)
+    /* The server that verify starts is as cold as the simulated one. */
+    if (is_trace && first_use_share > 0 &&
+        !cJSON_HasObjectItem(results_head(results), "verification"))
         terminal_say(
             "warning: up to %.0f%% of the misses are first uses of a key, which a warm "
             "server may have held; --warmup T counts only from T on, and a longer trace helps",

@@ -143,7 +143,7 @@ static enum digest_kind kind_of(const struct digest *digest)
     if (strcmp(field_text(digest->head, "command"), "tune") == 0)
         return DIGEST_TUNE;
     if (digest->entry_count == 1)
-        return DIGEST_RUN;
+        return field_of(digest->head, "verification") ? DIGEST_VERIFY : DIGEST_RUN;
     if (strcmp(field_text(digest->head, "command"), "mrc") == 0 &&
         digest_size_axis(digest) < digest->axis_count)
         return DIGEST_CURVES;

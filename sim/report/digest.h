@@ -16,7 +16,8 @@ enum digest_kind {
     DIGEST_COMPARE,
     DIGEST_SWEEP,
     DIGEST_CURVES,
-    DIGEST_TUNE
+    DIGEST_TUNE,
+    DIGEST_VERIFY
 };
 
 struct level {

@@ -18,6 +18,8 @@ struct phrase finding_title(const struct digest *digest)
         title = phrase_of("Miss-ratio curves");
     else if (digest->kind == DIGEST_TUNE)
         title = phrase_of("Tuning");
+    else if (digest->kind == DIGEST_VERIFY)
+        title = phrase_of("Real against simulated");
     else if (digest->axis_count == 0)
         title = phrase_of("Results");
     else if (digest->axis_count == 1 && digest_find_axis(digest, "maxmemory-policy") == 0)

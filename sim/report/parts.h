@@ -14,6 +14,7 @@ part_fn ranking_chart, miss_cause_chart;                   /* bar_charts.c */
 part_fn axis_chart, tuning_chart;                          /* axis_charts.c */
 part_fn time_charts;                                       /* time_charts.c */
 part_fn recommendation, event_table, provenance;           /* provenance.c */
+part_fn verification_table, verification_charts;           /* verification.c */
 
 /* A heading for a table: shorter than the metric's label, where the terminal needs that. */
 struct phrase metric_heading(enum metric_id id);

@@ -17,6 +17,7 @@ static part_fn *const parts[][MOST_PARTS] = {
     [DIGEST_SWEEP] = {axis_chart, grid_or_ranking, time_charts, event_table, provenance},
     [DIGEST_CURVES] = {axis_chart, grid_or_ranking, provenance},
     [DIGEST_TUNE] = {recommendation, tuning_chart, ranking_table, provenance},
+    [DIGEST_VERIFY] = {verification_table, verification_charts, event_table, provenance},
 };
 
 static bool add_parts(const struct digest *digest, struct sheet *sheet, struct error *err)

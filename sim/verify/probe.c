@@ -64,11 +64,13 @@ bool probe_baseline(struct client *client, int64_t *bytes, struct error *err)
     return true;
 }
 
+/* Other sections, such as 8.8's key sizes, also have lines that begin with "db". */
 static double sum_of_databases(const char *info, const char *label)
 {
     double sum = 0;
     for (const char *line = after(info, "# Keyspace"); line && (line = after(line, "\ndb"));)
-        sum += number_after(line, label);
+        if (line[strspn(line, "0123456789")] == ':')
+            sum += number_after(line, label);
     return sum;
 }
 

@@ -82,18 +82,31 @@ bool process_start(struct process *process, const char *const *binaries, int64_t
     return fail(err, "%s did not open its socket within ten seconds", binaries[0]);
 }
 
+void process_hide(struct process *process)
+{
+    if (!process->folder[0])
+        return;
+    unlink(process->socket);
+    unlink(process->log);
+    rmdir(process->folder);
+    process->folder[0] = '\0';
+}
+
+void process_kill(const struct process *process)
+{
+    const pid_t pid = process->pid;
+    if (pid > 0) {
+        kill(-pid, SIGKILL);
+        kill(pid, SIGKILL);
+    }
+}
+
 void process_stop(struct process *process)
 {
-    if (process->pid > 0) {
-        kill(-process->pid, SIGKILL);
-        kill(process->pid, SIGKILL);
-        while (waitpid(process->pid, NULL, 0) < 0 && errno == EINTR)
-            continue;
-    }
-    if (process->folder[0]) {
-        unlink(process->socket);
-        unlink(process->log);
-        rmdir(process->folder);
-    }
-    *process = (struct process){0};
+    const pid_t pid = process->pid;
+    process_kill(process);
+    process->pid = 0;
+    while (pid > 0 && waitpid(pid, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    process_hide(process);
 }

@@ -8,14 +8,14 @@
 #include "workloads/source.h"
 
 #include <cjson/cJSON.h>
-#include <signal.h>
+#include <stdatomic.h>
 
 struct recorder_plan {
     struct client *client;
     struct source *source;
     struct settings settings; /* with a duration and an interval */
     struct event_list events;
-    const volatile sig_atomic_t *interrupted;
+    const atomic_bool *interrupted;
     /* Called at each sample. */
     void (*report)(void *context, double share, double behind_s);
     void *context;

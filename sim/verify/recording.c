@@ -11,11 +11,14 @@
 
 enum { RECORDING_SCHEMA = 1, MOST_RECORDING_BYTES = 128 << 20 };
 
-/* Keys count by whether they repeat their neighbour, so that a change of hash spoils no recording.
- */
+/* So that a change of hash or of numbering spoils no recording, keys count by whether they repeat
+ * their neighbour, and operations by whether they are one of the commonest. */
 static uint64_t fold(uint64_t print, const struct request *request, uint64_t last_key)
 {
-    print = mix64(print ^ (uint64_t)(request->time_ns / NS_PER_MS));
+    static const uint8_t codes[OP_COUNT] = {
+        [OP_FETCH] = 1, [OP_GET] = 2, [OP_SET] = 3, [OP_DEL] = 4};
+    print = mix64(print ^ (uint64_t)(request->time_ns / NS_PER_MS) << 8 ^ codes[request->op]);
+    print = mix64(print ^ (request->flags & REQUEST_TTL ? (uint64_t)request->ttl_ms : 0));
     return mix64(print ^ (uint64_t)request->value_bytes << 32 ^ (uint64_t)request->key_bytes << 16 ^
                  (uint64_t)request->db << 8 ^ (request->key == last_key));
 }
@@ -65,6 +68,21 @@ bool recording_save(const cJSON *recording, const char *path, struct error *err)
     return opened && output_commit(&file, err);
 }
 
+static bool check_series(const cJSON *recording, struct error *err)
+{
+    static const enum metric_id needed[] = {
+        METRIC_time,         METRIC_keyspace_hits,   METRIC_keyspace_misses, METRIC_evicted_keys,
+        METRIC_expired_keys, METRIC_rejected_writes, METRIC_used_memory,     METRIC_keys};
+    size_t number = 1;
+    for (const cJSON *point = field_items(recording, "series"); point;
+         point = point->next, number++)
+        for (size_t i = 0; i < COUNT_OF(needed); i++)
+            if (!(field_metric(point, needed[i]) >= 0))
+                return fail(err, "point %zu of its series has no sound %s", number,
+                            metrics[needed[i]].name);
+    return true;
+}
+
 static bool check_shape(const cJSON *recording, struct error *err)
 {
     if (strcmp(field_text(recording, "kind"), "recording") != 0)
@@ -76,7 +94,8 @@ static bool check_shape(const cJSON *recording, struct error *err)
                  cJSON_IsArray(field_of(recording, "series")) && field_items(recording, "series");
     for (const cJSON *word = field_items(recording, "options"); word; word = word->next)
         whole &= cJSON_IsString(word);
-    return whole || fail(err, "the recording's options or series are missing or damaged");
+    return whole ? check_series(recording, err)
+                 : fail(err, "the recording's options or series are missing or damaged");
 }
 
 cJSON *recording_load(const char *path, struct error *err)
@@ -103,7 +122,7 @@ cJSON *recording_load(const char *path, struct error *err)
 bool recording_is_of(const cJSON *recording, const struct input_digest *input, struct error *err)
 {
     return strcmp(field_text(recording, "fingerprint"), input->fingerprint.text) == 0 ||
-           fail(err, "the recording is of other requests (%s of them) than this input's %s",
+           fail(err, "the recording's %s requests are not this input's %s",
                 format_count(field_number(recording, "requests")).text,
                 format_count((double)input->requests).text);
 }

@@ -7,6 +7,9 @@
 
 #include <cjson/cJSON.h>
 
+/* A replay that falls further behind schedule than this is no longer of the same input. */
+#define TOLERABLE_LAG_S 0.5
+
 /* Enough of an input to plan its replay, and to know it again. */
 struct input_digest {
     uint64_t requests;
