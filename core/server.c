@@ -37,7 +37,7 @@ static const struct table_rules valkey_hashtable = {
 // clang-format off
 static const struct server servers[] = {
     {"redis-5.0", "twenty random keys a batch; tables grow unguarded; no tenacity",
-     &unguarded_dict, {SWEEP_RANDOM_KEYS, 20, false}, LAYOUT_SEPARATE, .startup_bytes = 791272,
+     &unguarded_dict, {SWEEP_RANDOM_KEYS, 20, false}, LAYOUT_SEPARATE, .startup_bytes = 792464,
      .evicts_without_limit = true, .exists_touches = true, .set_xx_touches_twice = true,
      .replicates_relative_ttl = true},
     {"redis-6.2", "an expiry cursor and effort; guarded growth; tenacity",
