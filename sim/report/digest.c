@@ -1,6 +1,7 @@
 #include "sim/report/digest.h"
 
 #include "sim/results/fields.h"
+#include "sim/run/config.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,11 +24,13 @@ static bool name_axes(struct digest *digest, struct error *err)
     for (const cJSON *axis = field_items(digest->head, "axes"); axis; axis = axis->next) {
         if (!cJSON_IsString(axis) || digest->axis_count == DIGEST_MAX_AXES)
             return fail(err, "the results' axes are not a list of up to %d names", DIGEST_MAX_AXES);
-        digest->axes[digest->axis_count++] =
-            (struct digest_axis){axis->valuestring, .numeric = true};
+        const char *field = axis->valuestring;
+        digest->axes[digest->axis_count++] = (struct digest_axis){
+            strcmp(field, SHARE_AXIS) == 0 ? "maxmemory" : field, field, .numeric = true};
     }
     if (!field_of(digest->head, "axes"))
-        digest->axes[digest->axis_count++].name = "maxmemory-policy";
+        digest->axes[digest->axis_count++] =
+            (struct digest_axis){.name = "maxmemory-policy", .field = "maxmemory-policy"};
     return true;
 }
 
@@ -39,8 +42,8 @@ static void *with_room(void *array, size_t count, size_t size)
 
 static bool find_level(struct digest_axis *axis, const cJSON *config, uint32_t *index)
 {
-    struct level level = {field_number(config, axis->name),
-                          format_setting(axis->name, field_of(config, axis->name)),
+    struct level level = {field_number(config, axis->field),
+                          format_setting(axis->name, field_of(config, axis->field)),
                           .arrival = (uint32_t)axis->count};
     const bool word = isnan(level.number);
     for (*index = (uint32_t)axis->count; (*index)-- > 0;)
@@ -94,6 +97,9 @@ static bool read_entries(struct digest *digest, struct error *err)
         if (!group_read(digest->results, slot, &group, err))
             return false;
         const bool added = add_entry(digest, &group);
+        digest->maxmemory_differs |=
+            slot > 0 && islessgreater(field_number(group.config, "maxmemory"),
+                                      field_number(digest->first.config, "maxmemory"));
         if (slot == 0)
             digest->first = group;
         else

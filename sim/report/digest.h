@@ -30,6 +30,7 @@ struct level {
 /* Numbers rise; words keep the order of the runs. */
 struct digest_axis {
     const char *name;
+    const char *field; /* of a run's config; the name, but for maxmemory in percentages */
     bool numeric;
     struct level *levels;
     size_t count;
@@ -56,6 +57,7 @@ struct digest {
     size_t entry_count, run_count, most_seeds;
     double largest[METRIC_COUNT]; /* of each metric's means; 0 if it has none */
     struct group first;           /* for what the configurations share */
+    bool maxmemory_differs;       /* as a percentage can make it, without being an axis */
 
     /* Policies in no server, and configurations that refuse writes, lead only if all are such. */
     const struct digest_entry *best;      /* NULL if none has a value */

@@ -38,7 +38,8 @@ struct phrase finding_title(const struct digest *digest)
 
 static bool is_shared(const struct digest *digest, const char *setting)
 {
-    return digest_find_axis(digest, setting) == digest->axis_count;
+    return !(digest->maxmemory_differs && strcmp(setting, "maxmemory") == 0) &&
+           digest_find_axis(digest, setting) == digest->axis_count;
 }
 
 struct phrase finding_setting(const struct digest *digest)

@@ -3,6 +3,7 @@
 
 #include "core/settings.h"
 #include "sim/results/fields.h"
+#include "sim/run/config.h"
 
 #include <string.h>
 
@@ -80,12 +81,15 @@ static bool settings_table(const struct digest *digest, bool notable, struct she
         const char *name = value->string;
         const size_t axis = digest_find_axis(digest, name);
         const bool seeds = strcmp(name, "seed") == 0 && digest->most_seeds > 1;
-        if (notable != (axis < digest->axis_count || seeds || setting_is_changed(value) ||
+        if (strcmp(name, SHARE_AXIS) == 0 ||
+            notable != (axis < digest->axis_count || seeds || setting_is_changed(value) ||
                         strcmp(name, "server") == 0 || strcmp(name, "maxmemory-policy") == 0))
             continue;
         struct phrase text = phrase_of("%s", format_setting(name, value).text);
         if (axis < digest->axis_count)
             text = levels_text(&digest->axes[axis]);
+        else if (digest->maxmemory_differs && strcmp(name, "maxmemory") == 0)
+            text = phrase_of("differs between runs; see results.csv");
         else if (seeds)
             phrase_add(&text, " and %zu more", digest->most_seeds - 1);
         else if (setting_unit(name) == UNIT_BYTES && value->valuedouble >= 1024)
