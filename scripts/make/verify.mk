@@ -1,4 +1,4 @@
-# make test-verify   holds the simulator against a real redis-server, in real time
+# make test-verify   holds the simulator against a real redis-server, or REDIS_SERVER=FILE
 # hiredis is used where it is installed; HIREDIS=no builds without it.
 
 HIREDIS ?= $(shell $(CC) $(LANGUAGE) -E -include hiredis/hiredis.h -x c /dev/null >/dev/null 2>&1 && echo yes)
@@ -11,4 +11,4 @@ endif
 test-verify:
 	@scripts/install-packages run test verify
 	@$(MAKE) --no-print-directory $(JOBS) all
-	EVICTSIM=$(abspath $(BUILD)/evictsim) python3 -B -m unittest discover -s tests/verify
+	EVICTSIM=$(abspath $(BUILD)/evictsim) PYTHONPATH=tests/cli $(UNITTEST) discover -s tests/verify
