@@ -1,0 +1,159 @@
+#include "sim/sizing/goal.h"
+
+#include "sim/report/wording.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+// clang-format off
+static const enum metric_id rising_with_memory[] = {
+    METRIC_keyspace_hits, METRIC_hit_ratio, METRIC_evicted_age_p50, METRIC_evicted_age_p99,
+    METRIC_evicted_idle_p01, METRIC_evicted_idle_p50, METRIC_first_refusal_time, METRIC_keys,
+    METRIC_expires, METRIC_dataset_bytes, METRIC_used_memory, METRIC_used_memory_peak,
+    METRIC_rdb_saved_keys, METRIC_replica_keys,
+};
+static const enum metric_id falling_with_memory[] = {
+    METRIC_keyspace_misses, METRIC_miss_ratio, METRIC_misses_evicted, METRIC_misses_refused,
+    METRIC_peak_misses_per_second, METRIC_evicted_keys, METRIC_evicted_live, METRIC_rejected_writes,
+    METRIC_eviction_time_share, METRIC_time_over_limit,
+};
+static const enum metric_id of_refusals[] = {
+    METRIC_rejected_writes, METRIC_misses_refused, METRIC_first_refusal_time,
+};
+// clang-format on
+
+#define IS_AMONG(metric, list) is_among(metric, list, COUNT_OF(list))
+
+static bool is_among(enum metric_id metric, const enum metric_id *list, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (list[i] == metric)
+            return true;
+    return false;
+}
+
+static bool parse_bound(enum metric_unit unit, const char *text, double *bound, struct error *err)
+{
+    static const char *const expected[] = {
+        [UNIT_COUNT] = "a number such as 0, 1500 or 20k",
+        [UNIT_BYTES] = "a size such as 512kb or 1.5gb",
+        [UNIT_SHARE] = "a share from 0 to 1, or a percentage such as 90%",
+        [UNIT_SECONDS] = "a time such as 250us, 2ms or 30s",
+        [UNIT_PERCENT] = "a percentage such as 10%",
+    };
+    int64_t whole = 0;
+    bool parsed = unit == UNIT_BYTES     ? parse_bytes(text, &whole)
+                  : unit == UNIT_SECONDS ? parse_time(text, &whole)
+                                         : unit == UNIT_COUNT && parse_count(text, &whole);
+    *bound = (double)whole / (unit == UNIT_SECONDS ? 1e9 : 1);
+    if ((unit == UNIT_SHARE || unit == UNIT_PERCENT) && (parsed = parse_percent(text, bound)))
+        *bound *= unit == UNIT_PERCENT ? 100 : 1;
+    if (!parsed && unit != UNIT_BYTES && unit != UNIT_SECONDS)
+        parsed = parse_real(text, bound);
+    return (parsed && (unit != UNIT_SHARE || *bound <= 1)) ||
+           fail_usage(err, "'%.80s' is not %s", text, expected[unit]);
+}
+
+static bool parse_goal(const char *text, struct goal *goal, struct error *err)
+{
+    struct phrase packed = {""};
+    for (; *text; text++)
+        if (*text != ' ')
+            phrase_add(&packed, "%c", *text);
+    char *sign = packed.text + strcspn(packed.text, "<>=");
+    if (!*sign)
+        return fail_usage(err, "expected a bound such as 'hit_ratio>=0.9'; the quotes keep the "
+                               "shell from taking > for a redirection");
+    if (*sign == '=')
+        return fail_usage(err, "expected >=, <=, > or <");
+    *goal = (struct goal){.is_floor = *sign == '>', .is_strict = sign[1] != '='};
+    *sign = '\0';
+    size_t index;
+    if (!name_find("metric", packed.text, metric_name_at, NULL, &index, err))
+        return false;
+    goal->metric = (enum metric_id)index;
+    return parse_bound(metrics[index].unit, sign + (goal->is_strict ? 1 : 2), &goal->bound, err);
+}
+
+bool goals_add(struct goals *goals, const char *text, struct error *err)
+{
+    if (goals->count == MOST_GOALS)
+        return fail_usage(err, "at most %d goals can be given", MOST_GOALS);
+    if (!parse_goal(text, &goals->items[goals->count], err)) {
+        error_prefix(err, "goal '%.80s': ", text);
+        return false;
+    }
+    goals->given_count = ++goals->count;
+    return true;
+}
+
+void goals_imply_no_refusals(struct goals *goals)
+{
+    if (!goals_allow_refusals(goals))
+        goals->items[goals->count++] = (struct goal){.metric = METRIC_rejected_writes};
+}
+
+bool goals_allow_refusals(const struct goals *goals)
+{
+    bool allowed = false;
+    for (const struct goal *goal = goals->items; goal < goals->items + goals->count; goal++) {
+        if (goal->metric == METRIC_rejected_writes && !goal->is_floor && goal_slack(goal, 1) < 0)
+            return false;
+        allowed |= IS_AMONG(goal->metric, of_refusals) && goal->bound > 0;
+    }
+    return allowed;
+}
+
+bool goals_concern_expiry(const struct goals *goals)
+{
+    static const char *const signs[] = {"stale", "expir", "slow", "fast", "stall"};
+    for (size_t i = 0; i < goals->count; i++)
+        for (size_t j = 0; j < COUNT_OF(signs); j++)
+            if (strstr(metrics[goals->items[i].metric].name, signs[j]))
+                return true;
+    return false;
+}
+
+bool goals_concern_miss_causes(const struct goals *goals)
+{
+    for (size_t i = 0; i < goals->count; i++)
+        if (goals->items[i].metric >= METRIC_misses_first_use &&
+            goals->items[i].metric <= METRIC_misses_refused)
+            return true;
+    return false;
+}
+
+bool goal_wants_memory(const struct goal *goal)
+{
+    return goal->is_floor ? IS_AMONG(goal->metric, rising_with_memory)
+                          : IS_AMONG(goal->metric, falling_with_memory);
+}
+
+double goal_slack(const struct goal *goal, double value)
+{
+    /* A time without a value is that of something that never happened, such as an eviction. */
+    if (isnan(value))
+        return metrics[goal->metric].unit == UNIT_SECONDS ? 1 : -1;
+    if (value == goal->bound)
+        return goal->is_strict ? -DBL_MIN : value == 0;
+    return (goal->is_floor ? value - goal->bound : goal->bound - value) / fmax(value, goal->bound);
+}
+
+double goals_slack(const struct goals *goals, enum goal_scope scope,
+                   const double values[METRIC_COUNT])
+{
+    double least = 1;
+    for (const struct goal *goal = goals->items; goal < goals->items + goals->count; goal++)
+        if (scope == ALL_GOALS || goal_wants_memory(goal))
+            least = fmin(least, goal_slack(goal, values[goal->metric]));
+    return least;
+}
+
+struct phrase goal_phrase(const struct goal *goal)
+{
+    static const char *const relations[2][2] = {{"at most", "under"}, {"at least", "over"}};
+    return phrase_of("%s %s %s", metrics[goal->metric].label,
+                     relations[goal->is_floor][goal->is_strict],
+                     format_metric(goal->metric, goal->bound).text);
+}

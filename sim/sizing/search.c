@@ -1,0 +1,399 @@
+#include "sim/sizing/search.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_VALUES = 5, MOST_PASSES = 3 };
+
+/* Shares of the room. A change of setting or of policy must save this much to be worth making. */
+static const double worthwhile = 0.01, policy_tie = 0.004;
+static const double first_share = 0.15, wide_stride = 1, near_stride = 0.03, fine_stride = 0.004;
+
+enum knob_use { FOR_SAMPLING, FOR_LFU, FOR_EXPIRY };
+
+/* Of values that do equally well the first is taken, so the cheaper and safer come first. A decay
+ * time of 0 is left out: no input is long enough to show what never forgetting costs. */
+static const struct knob {
+    enum setting_id setting;
+    enum knob_use use;
+    size_t count;
+    int64_t values[MOST_VALUES];
+} knobs[] = {
+    {SETTING_lfu_decay_minutes, FOR_LFU, 4, {1, 3, 10, 60}},
+    {SETTING_lfu_log_factor, FOR_LFU, 5, {10, 3, 1, 0, 100}},
+    {SETTING_samples, FOR_SAMPLING, 2, {5, 10}},
+    {SETTING_expire_effort, FOR_EXPIRY, 4, {1, 4, 7, 10}},
+    {SETTING_hz, FOR_EXPIRY, 4, {10, 20, 50, 100}},
+};
+
+const struct option_row *search_setting_at(size_t index)
+{
+    return index < COUNT_OF(knobs) ? &setting_rows[knobs[index].setting] : NULL;
+}
+
+static const struct policy *policy_of(const struct candidate *candidate)
+{
+    return policy_at((size_t)candidate->settings.policy);
+}
+
+static int64_t bytes_of(const struct candidate *candidate)
+{
+    return candidate->settings.maxmemory_bytes;
+}
+
+static bool meets_goals(const struct candidate *candidate)
+{
+    return candidate->slack >= 0;
+}
+
+static bool ask(struct search *search, const struct candidate *candidate, struct error *err)
+{
+    return trials_ask(&search->trials, &candidate->settings, candidate->seeds,
+                      candidate->is_confirmed, err);
+}
+
+static const double *values_of(const struct search *search, const struct candidate *candidate,
+                               size_t repeat)
+{
+    return trials_find(&search->trials, &candidate->settings, repeat)->values;
+}
+
+static double slack_of(const struct search *search, const struct candidate *candidate,
+                       enum goal_scope scope)
+{
+    double least = 1;
+    for (size_t i = 0; i < candidate->seeds; i++)
+        least = fmin(least, goals_slack(&search->goals, scope, values_of(search, candidate, i)));
+    return least;
+}
+
+/* Runs each at its own maxmemory. */
+static bool measure(struct search *search, struct candidate *candidates, size_t count,
+                    struct error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!ask(search, &candidates[i], err))
+            return false;
+    if (!trials_run(&search->trials, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        candidates[i].slack = slack_of(search, &candidates[i], ALL_GOALS);
+    return true;
+}
+
+static void start_at(struct candidate *candidate, int64_t bytes, double stride)
+{
+    candidate->settings.maxmemory_bytes = bytes;
+    candidate->bracket = (struct bracket){.first_bytes = bytes, .stride = stride};
+}
+
+static size_t count_ahead(const struct candidate *candidates, size_t count, int64_t bytes)
+{
+    size_t ahead = 0;
+    for (size_t i = 0; i < count; i++)
+        ahead += meets_goals(&candidates[i]) && bytes_of(&candidates[i]) <= bytes;
+    return ahead;
+}
+
+/* LFU's settings can change its place by far, so it stays in the race. */
+static void drop_stragglers(struct candidate *candidates, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        candidates[i].is_dropped =
+            policy_of(&candidates[i])->score != SCORE_RARITY &&
+            count_ahead(candidates, count, candidates[i].bracket.missing.bytes) >= FINALISTS;
+}
+
+static int64_t next_probe(const struct search *search, const struct candidate *candidate)
+{
+    return candidate->is_dropped ? 0 : bracket_next(&candidate->bracket, &search->range);
+}
+
+static void learn(const struct search *search, struct candidate *candidate)
+{
+    struct bracket *bracket = &candidate->bracket;
+    bracket_learn(bracket, bytes_of(candidate), slack_of(search, candidate, candidate->scope));
+    if (bracket->meeting.bytes)
+        candidate->settings.maxmemory_bytes = bracket->meeting.bytes;
+    candidate->slack = slack_of(search, candidate, ALL_GOALS);
+}
+
+/* Closes the brackets side by side, so that their runs share the cores. */
+static bool narrow(struct search *search, struct candidate *candidates, size_t count,
+                   struct error *err)
+{
+    for (bool is_open = true; is_open;) {
+        is_open = false;
+        for (size_t i = 0; i < count; i++)
+            if (next_probe(search, &candidates[i])) {
+                is_open = true;
+                candidates[i].settings.maxmemory_bytes = next_probe(search, &candidates[i]);
+                if (!ask(search, &candidates[i], err))
+                    return false;
+            }
+        if (!trials_run(&search->trials, err))
+            return false;
+        for (size_t i = 0; i < count; i++)
+            if (next_probe(search, &candidates[i]))
+                learn(search, &candidates[i]);
+        drop_stragglers(candidates, count);
+    }
+    return true;
+}
+
+static bool is_better(const struct candidate *a, const struct candidate *b)
+{
+    if (a->is_dropped != b->is_dropped)
+        return b->is_dropped;
+    return meets_goals(a) && meets_goals(b) ? bytes_of(a) < bytes_of(b) : a->slack > b->slack;
+}
+
+static bool knob_matters(const struct search *search, const struct candidate *candidate,
+                         const struct knob *knob)
+{
+    const struct policy *policy = policy_of(candidate);
+    if (search->is_kept[knob->setting])
+        return false;
+    /* The cycles' settings buy memory with processor time, which only such a goal asks for. */
+    if (knob->use == FOR_EXPIRY)
+        return goals_concern_expiry(&search->goals);
+    return values_of(search, candidate, 0)[METRIC_evicted_keys] > 0 &&
+           (knob->use == FOR_LFU ? policy->score == SCORE_RARITY : policy->score != SCORE_NONE);
+}
+
+/* Tries a setting's other values: in less memory if the goals are met, or else in the same. */
+static bool turn_knob(struct search *search, struct candidate *candidate, const struct knob *knob,
+                      bool *changed, struct error *err)
+{
+    const struct option_row *row = &setting_rows[knob->setting];
+    const int64_t bytes = size_scaled(&search->range, bytes_of(candidate),
+                                      meets_goals(candidate) ? 1 - worthwhile : 1);
+    struct candidate rivals[MOST_VALUES];
+    size_t count = 0;
+    for (size_t i = 0; i < knob->count; i++) {
+        rivals[count] = *candidate;
+        memcpy((char *)&rivals[count].settings + row->offset, &knob->values[i], sizeof(int64_t));
+        start_at(&rivals[count], bytes, near_stride);
+        count += !option_equal(row, &rivals[count].settings, &candidate->settings);
+    }
+    if (!measure(search, rivals, count, err))
+        return false;
+    struct candidate *best = rivals;
+    for (size_t i = 1; i < count && !(knob->use == FOR_EXPIRY && meets_goals(best)); i++)
+        if (rivals[i].slack > best->slack)
+            best = &rivals[i];
+    if (!meets_goals(best) && best->slack <= candidate->slack)
+        return true;
+    const struct candidate as_tried = *best;
+    if (!narrow(search, best, 1, err))
+        return false;
+    if (meets_goals(&as_tried) && !meets_goals(best)) {
+        *best = as_tried;
+        best->scope = ALL_GOALS;
+        if (!narrow(search, best, 1, err))
+            return false;
+    }
+    if (is_better(best, candidate)) {
+        *candidate = *best;
+        *changed = true;
+    }
+    return true;
+}
+
+/* Goes round the settings until each has been tried since the last change. */
+static bool tune_settings(struct search *search, struct candidate *candidate, struct error *err)
+{
+    size_t settled = 0;
+    for (size_t turn = 0; turn < MOST_PASSES * COUNT_OF(knobs) && settled < COUNT_OF(knobs);
+         turn++) {
+        const struct knob *knob = &knobs[turn % COUNT_OF(knobs)];
+        bool changed = false;
+        if (knob_matters(search, candidate, knob) &&
+            !turn_knob(search, candidate, knob, &changed, err))
+            return false;
+        settled = changed ? 1 : settled + 1;
+    }
+    return true;
+}
+
+/* A goal that is still missed may want more memory after all, as a bound on stalls can. */
+static bool try_more_memory(struct search *search, struct candidate *candidate, struct error *err)
+{
+    struct candidate larger = *candidate;
+    larger.scope = ALL_GOALS;
+    start_at(&larger, bytes_of(candidate), near_stride);
+    if (!narrow(search, &larger, 1, err))
+        return false;
+    if (meets_goals(&larger))
+        *candidate = larger;
+    return true;
+}
+
+static bool improve(struct search *search, struct candidate *candidate, struct error *err)
+{
+    return tune_settings(search, candidate, err) &&
+           (meets_goals(candidate) || try_more_memory(search, candidate, err));
+}
+
+/* More memory can hold fewer keys, where it just lets a table double. A bracket can close on the
+ * far side of such a dip. */
+static bool look_below(struct search *search, struct candidate *candidate, struct error *err)
+{
+    static const double shares[] = {0.88, 0.91, 0.94, 0.96, 0.98};
+    struct candidate smaller[COUNT_OF(shares)];
+    for (size_t i = 0; i < COUNT_OF(shares); i++) {
+        smaller[i] = *candidate;
+        smaller[i].scope = ALL_GOALS;
+        start_at(&smaller[i], size_scaled(&search->range, bytes_of(candidate), shares[i]),
+                 fine_stride);
+    }
+    if (!measure(search, smaller, COUNT_OF(shares), err))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(shares); i++)
+        if (is_better(&smaller[i], candidate)) {
+            *candidate = smaller[i];
+            return narrow(search, candidate, 1, err);
+        }
+    return true;
+}
+
+static bool confirm(struct search *search, struct candidate *candidate, struct error *err)
+{
+    const struct bracket_end missing = candidate->bracket.missing;
+    const bool met = meets_goals(candidate);
+    candidate->seeds = search->seeds;
+    candidate->is_confirmed = true;
+    if (!met)
+        return measure(search, candidate, 1, err);
+    start_at(candidate, bytes_of(candidate), fine_stride);
+    candidate->bracket.missing = missing; /* what one seed misses, they do not all meet */
+    return narrow(search, candidate, 1, err) &&
+           (meets_goals(candidate) || improve(search, candidate, err));
+}
+
+/* Stable, so that equals keep the order of the policies. */
+static void rank(struct search *search)
+{
+    struct candidate *all = search->candidates;
+    for (size_t i = 1; i < search->candidate_count; i++)
+        for (size_t j = i; j > 0 && is_better(&all[j], &all[j - 1]); j--) {
+            const struct candidate moved = all[j];
+            all[j] = all[j - 1];
+            all[j - 1] = moved;
+        }
+}
+
+/* Of near equals, the policy in use comes first, and then one that can always evict. */
+static int familiarity(const struct search *search, const struct candidate *candidate)
+{
+    return 2 * (candidate->settings.policy == search->trials.base.settings.policy) +
+           (policy_of(candidate)->candidates == ALL_KEYS);
+}
+
+static void break_tie(struct search *search)
+{
+    struct candidate *all = search->candidates;
+    const int64_t least_bytes = bytes_of(all);
+    const double tie_bytes = policy_tie * (double)(least_bytes - search->range.baseline_bytes);
+    for (size_t i = 1; i < search->finalist_count; i++)
+        if ((double)(bytes_of(&all[i]) - least_bytes) <= tie_bytes &&
+            familiarity(search, &all[i]) > familiarity(search, all)) {
+            const struct candidate chosen = all[i];
+            memmove(all + 1, all, i * sizeof *all);
+            all[0] = chosen;
+        }
+}
+
+/* Confirming can move a leader back, and bring up one that has yet to be confirmed. */
+static bool choose_finalists(struct search *search, struct error *err)
+{
+    struct candidate *all = search->candidates;
+    for (size_t place = 0; place < FINALISTS && place < search->candidate_count;) {
+        rank(search);
+        if (place > 0 && (!meets_goals(&all[place]) || all[place].is_dropped))
+            break;
+        if (all[place].is_confirmed) {
+            search->finalist_count = ++place;
+            continue;
+        }
+        if (!confirm(search, &all[place], err))
+            return false;
+        place = 0;
+    }
+    break_tie(search);
+    return true;
+}
+
+static bool is_eligible(const struct search *search, size_t index, bool has_ttls)
+{
+    const struct policy *policy = policy_at(index);
+    for (size_t i = 0; i < search->policies.count; i++)
+        if (search->policies.values[i] == (int64_t)index)
+            return true;
+    /* A policy with nothing to evict refuses writes as soon as the load outgrows the input. */
+    return !search->policies.count &&
+           policy_in_server(policy, server_at((size_t)search->trials.base.settings.server)) &&
+           (policy->candidates == NO_KEYS ? goals_allow_refusals(&search->goals)
+                                          : policy->candidates == ALL_KEYS || has_ttls);
+}
+
+static void enter_candidates(struct search *search, struct candidate model, bool has_ttls)
+{
+    search->candidate_count = 0;
+    for (size_t i = 0; policy_at(i) && search->candidate_count < MOST_CANDIDATES; i++)
+        if (is_eligible(search, i, has_ttls)) {
+            model.settings.policy = (int64_t)i;
+            search->candidates[search->candidate_count++] = model;
+        }
+}
+
+static bool race(struct search *search, struct error *err)
+{
+    struct candidate *all = search->candidates;
+    if (!narrow(search, all, search->candidate_count, err))
+        return false;
+    rank(search);
+    for (size_t i = 0; i < search->candidate_count; i++) {
+        /* Settings other than LFU's do not make up for much memory. */
+        const bool is_behind = policy_of(&all[i])->score != SCORE_RARITY &&
+                               count_ahead(all, i, bytes_of(&all[i])) >= FINALISTS;
+        all[i].is_dropped |= is_behind;
+        if (!all[i].is_dropped && !improve(search, &all[i], err))
+            return false;
+    }
+    rank(search);
+    return !meets_goals(all) || look_below(search, all, err);
+}
+
+static bool find_range(struct search *search, struct error *err)
+{
+    struct settings resolved = search->trials.base.settings;
+    int64_t working_set_bytes;
+    if (!settings_resolve(&resolved, err) ||
+        !runner_working_set(search->trials.runner, &working_set_bytes, err))
+        return false;
+    search->range = size_range_of(resolved.base_bytes + resolved.client_bytes, working_set_bytes);
+    return true;
+}
+
+bool search_run(struct search *search, struct error *err)
+{
+    struct candidate model = {.settings = search->trials.base.settings, .seeds = 1};
+    struct candidate *roomy = search->candidates;
+    if (!find_range(search, err) ||
+        !trials_ask(&search->trials, &model.settings, search->seeds, true, err))
+        return false;
+    start_at(&model, search->range.most_bytes, wide_stride);
+    enter_candidates(search, model, false);
+    if (!measure(search, roomy, 1, err))
+        return false;
+    /* Where nothing is evicted the policies are alike, so one speaks for all. */
+    if (slack_of(search, roomy, GOALS_OF_MEMORY) < 0) {
+        search->candidate_count = 1;
+        return choose_finalists(search, err);
+    }
+    const double *values = values_of(search, roomy, 0);
+    start_at(&model, size_scaled(&search->range, bytes_of(roomy), first_share), wide_stride);
+    enter_candidates(search, model, values[METRIC_expires] + values[METRIC_expired_keys] > 0);
+    return race(search, err) && choose_finalists(search, err);
+}

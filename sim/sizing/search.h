@@ -1,0 +1,47 @@
+/* Finds the least maxmemory that meets some goals, and the policy and settings that allow it.
+ *
+ * Goals such as a hit ratio want more memory; the rest, such as a bound on stale bytes, mostly do
+ * not. So each policy is first given the least memory that meets the former, and the rest are
+ * checked there. Then its settings are changed one at a time, for as long as that meets a missed
+ * goal or saves memory. All that uses one seed. Last, the leaders must hold under further seeds,
+ * and are given more memory if they do not. */
+#ifndef SIM_SIZING_SEARCH_H
+#define SIM_SIZING_SEARCH_H
+
+#include "sim/run/axis.h"
+#include "sim/sizing/bracket.h"
+#include "sim/sizing/goal.h"
+#include "sim/sizing/trials.h"
+
+enum { MOST_CANDIDATES = 32, FINALISTS = 3 };
+
+struct candidate {
+    struct settings settings; /* its maxmemory is the least found, or else the most tried */
+    struct bracket bracket;
+    enum goal_scope scope; /* the goals that its bracket follows */
+    size_t seeds;          /* those that it must hold under */
+    bool is_confirmed;     /* under all of the search's seeds, with its runs kept */
+    bool is_dropped;       /* left half done, being far behind */
+    double slack;          /* of every goal, under the worst seed */
+};
+
+/* Starts with the fields above `range`, and the rest zeroed. */
+struct search {
+    struct trials trials; /* its base is the current configuration */
+    struct goals goals;
+    struct axis policies; /* if it is empty, the server's own */
+    bool is_kept[SETTING_COUNT];
+    size_t seeds;
+
+    struct size_range range;
+    /* The best first. If the first misses a goal, all do, and it is the one that comes closest. */
+    struct candidate candidates[MOST_CANDIDATES];
+    size_t candidate_count, finalist_count;
+};
+
+/* Leaves the runs of the finalists and of the current configuration in the archive. */
+bool search_run(struct search *search, struct error *err);
+/* The settings that it may change besides maxmemory and the policy. NULL past the end. */
+const struct option_row *search_setting_at(size_t index);
+
+#endif

@@ -1,0 +1,282 @@
+#include "sim/sizing/verdict.h"
+
+#include "sim/report/wording.h"
+
+#include <math.h>
+
+bool verdict_is_met(const struct search *search)
+{
+    return search->candidates[0].slack >= 0;
+}
+
+static const struct settings *best_of(const struct search *search)
+{
+    return &search->candidates[0].settings;
+}
+
+static const struct settings *current_of(const struct search *search)
+{
+    return &search->trials.base.settings;
+}
+
+static double value_of(const struct search *search, const struct settings *settings, size_t repeat,
+                       enum metric_id metric)
+{
+    return trials_find(&search->trials, settings, repeat)->values[metric];
+}
+
+static double mean_of(const struct search *search, const struct settings *settings,
+                      enum metric_id metric)
+{
+    struct samples samples = {0};
+    for (size_t i = 0; i < search->seeds; i++)
+        samples_add(&samples, value_of(search, settings, i, metric));
+    return samples_estimate(&samples).mean;
+}
+
+static double worst_of(const struct search *search, const struct settings *settings,
+                       const struct goal *goal)
+{
+    double worst = value_of(search, settings, 0, goal->metric);
+    for (size_t i = 1; i < search->seeds; i++) {
+        const double value = value_of(search, settings, i, goal->metric);
+        worst = goal->is_floor ? fmin(worst, value) : fmax(worst, value);
+    }
+    return worst;
+}
+
+/* NULL if there is none. Those that want memory come first. */
+static const struct goal *missed_goal(const struct search *search, const struct settings *settings)
+{
+    const struct goal *missed = NULL;
+    for (size_t i = search->goals.count; i-- > 0;) {
+        const struct goal *goal = &search->goals.items[i];
+        if (goal_slack(goal, worst_of(search, settings, goal)) < 0 &&
+            (!missed || goal_wants_memory(goal) || !goal_wants_memory(missed)))
+            missed = goal;
+    }
+    return missed;
+}
+
+static void add_gain(struct phrase *text, const struct search *search)
+{
+    const struct settings *current = current_of(search);
+    const bool is_limited = current->maxmemory_bytes != 0;
+    const double now_bytes =
+        mean_of(search, current, is_limited ? METRIC_maxmemory : METRIC_used_memory_peak);
+    const double change = (double)best_of(search)->maxmemory_bytes / now_bytes - 1;
+    const struct goal *missed = missed_goal(search, current);
+    if (fabs(change) < 0.005)
+        phrase_add(text, " That is about the same as");
+    else
+        phrase_add(text, " That is %.0f%% %s than", 100 * fmax(fabs(change), 0.01),
+                   change < 0 ? "less" : "more");
+    phrase_add(text, is_limited ? " the current %s" : " the %s used without a limit",
+               format_bytes(now_bytes).text);
+    if (missed)
+        phrase_add(text, ", which falls short on %s, with %s", metrics[missed->metric].label,
+                   format_metric(missed->metric, worst_of(search, current, missed)).text);
+    phrase_add(text, ".");
+}
+
+static struct phrase success_finding(const struct search *search)
+{
+    const struct settings *best = best_of(search);
+    struct phrase text = phrase_of(
+        "%s meets the goal%s in %s.", policy_at((size_t)best->policy)->name,
+        search->goals.given_count > 1 ? "s" : "", format_bytes((double)best->maxmemory_bytes).text);
+    add_gain(&text, search);
+    return text;
+}
+
+static void add_miss_causes(struct phrase *text, const struct search *search)
+{
+    static const struct {
+        enum metric_id metric;
+        const char *reason;
+    } causes[] = {{METRIC_misses_first_use, "are first uses of a key"},
+                  {METRIC_misses_expired, "come after expiry"},
+                  {METRIC_misses_deleted, "come after a deletion"}};
+    const struct settings *best = best_of(search);
+    const double reads =
+        mean_of(search, best, METRIC_keyspace_hits) + mean_of(search, best, METRIC_keyspace_misses);
+    bool is_first = true;
+    for (size_t i = 0; i < COUNT_OF(causes); i++) {
+        const double share = mean_of(search, best, causes[i].metric) / reads;
+        if (share > 0) {
+            phrase_add(text, "%s %s %s", is_first ? " Of all reads," : ",",
+                       format_value(UNIT_SHARE, share).text, causes[i].reason);
+            is_first = false;
+        }
+    }
+    phrase_add(text, "%s", is_first ? "" : "; no memory turns those into hits.");
+}
+
+static struct phrase failure_finding(const struct search *search)
+{
+    const struct settings *best = best_of(search);
+    const struct goal *goal = missed_goal(search, best);
+    const double value = worst_of(search, best, goal);
+    const struct short_text shown = format_metric(goal->metric, value);
+    struct phrase text =
+        phrase_of("No configuration meets the goal%s.", search->goals.given_count > 1 ? "s" : "");
+    if (isnan(value)) {
+        phrase_add(&text, " These runs have no value for %s (%s).", metrics[goal->metric].name,
+                   metrics[goal->metric].help);
+    } else if (goal_wants_memory(goal)) {
+        phrase_add(&text, " With room for every key, the best possible for %s is %s.",
+                   metrics[goal->metric].label, shown.text);
+        if (goal->metric <= METRIC_peak_misses_per_second)
+            add_miss_causes(&text, search);
+    } else {
+        phrase_add(&text, " The closest is %s, which needs %s for the rest and then has %s of %s.",
+                   policy_at((size_t)best->policy)->name,
+                   format_bytes((double)best->maxmemory_bytes).text, metrics[goal->metric].label,
+                   shown.text);
+    }
+    return text;
+}
+
+static void add_note(cJSON *notes, struct phrase note)
+{
+    cJSON_AddItemToArray(notes, cJSON_CreateString(note.text));
+}
+
+static void note_method(const struct search *search, cJSON *notes)
+{
+    struct phrase text = phrase_of("Goal%s", search->goals.given_count > 1 ? "s" : "");
+    for (size_t i = 0; i < search->goals.given_count; i++)
+        phrase_add(&text, "%s %s", i ? ";" : ":", goal_phrase(&search->goals.items[i]).text);
+    phrase_add(&text, "%s. The search took %zu runs",
+               goals_allow_refusals(&search->goals) ? "" : ", with no write refused",
+               search->trials.count);
+    if (verdict_is_met(search) && search->seeds > 1)
+        phrase_add(&text, ", and the answer holds under its own seed and %zu more",
+                   search->seeds - 1);
+    add_note(notes, phrase_of("%s.", text.text));
+}
+
+static void note_cautions(const struct search *search, cJSON *notes)
+{
+    const struct settings *best = best_of(search), *current = current_of(search);
+    const struct policy *policy = policy_at((size_t)best->policy);
+    bool wants_memory = false;
+    for (const struct goal *goal = search->goals.items;
+         goal < search->goals.items + search->goals.given_count; goal++)
+        wants_memory |= goal_wants_memory(goal) && goal->metric != METRIC_rejected_writes;
+    if (!wants_memory && policy->candidates == ALL_KEYS)
+        add_note(notes, phrase_of("A cache that holds next to nothing can meet such goals; add one "
+                                  "such as --goal 'hit_ratio>=0.9'."));
+    if (policy->candidates == KEYS_WITH_TTL &&
+        mean_of(search, best, METRIC_keys) > mean_of(search, best, METRIC_expires))
+        add_note(notes, phrase_of("%s never evicts keys without a TTL, and refuses writes if they "
+                                  "come to fill the memory.",
+                                  policy->name));
+    if (policy->candidates == ALL_KEYS &&
+        policy_at((size_t)current->policy)->candidates == KEYS_WITH_TTL)
+        add_note(notes, phrase_of("%s also evicts keys without a TTL; if those must stay, choose "
+                                  "among the volatile ones with --policies.",
+                                  policy->name));
+    const double length_s = mean_of(search, best, METRIC_time);
+    if (best->lfu_decay_minutes > current->lfu_decay_minutes &&
+        (double)best->lfu_decay_minutes * 60 * 10 > length_s)
+        add_note(notes, phrase_of("%s of input says little of how a slower decay fares when "
+                                  "popularity moves; --keep lfu-decay-time leaves it alone.",
+                                  format_seconds(length_s).text));
+}
+
+/* The settings that the search may change, in the order of redis.conf. */
+static cJSON *tuned_json(const struct settings *settings)
+{
+    const struct config config = {.settings = *settings};
+    cJSON *json = cJSON_CreateObject();
+    for (const struct option_row *row = setting_rows; row < setting_rows + SETTING_COUNT; row++) {
+        bool is_tuned =
+            row == &setting_rows[SETTING_maxmemory_bytes] || row == &setting_rows[SETTING_policy];
+        for (size_t i = 0; search_setting_at(i); i++)
+            is_tuned |= row == search_setting_at(i);
+        if (is_tuned)
+            cJSON_AddItemToObjectCS(json, row->name, config_value_json(row, &config));
+    }
+    return json;
+}
+
+static void put_goals(const struct goals *goals, cJSON *head)
+{
+    cJSON *list = cJSON_AddArrayToObject(head, "goals");
+    for (const struct goal *goal = goals->items; goal < goals->items + goals->given_count; goal++) {
+        cJSON *item = cJSON_CreateObject();
+        cJSON_AddStringToObject(item, "metric", metrics[goal->metric].name);
+        cJSON_AddStringToObject(
+            item, "relation",
+            phrase_of("%c%s", goal->is_floor ? '>' : '<', goal->is_strict ? "" : "=").text);
+        cJSON_AddNumberToObject(item, "bound", goal->bound);
+        cJSON_AddItemToArray(list, item);
+    }
+    cJSON_AddStringToObject(head, "metric", metrics[goals->items[0].metric].name);
+}
+
+static void put_trials(const struct search *search, cJSON *head)
+{
+    cJSON *list = cJSON_AddArrayToObject(head, "trials");
+    for (const struct trial *trial = search->trials.items;
+         trial < search->trials.items + search->trials.count; trial++) {
+        if (trial->is_kept)
+            continue;
+        cJSON *item = cJSON_CreateObject();
+        cJSON_AddItemToObject(item, "config", tuned_json(&trial->settings));
+        cJSON *summary = cJSON_AddObjectToObject(item, "summary");
+        for (size_t i = 0; i < search->goals.count; i++) {
+            const enum metric_id metric = search->goals.items[i].metric;
+            if (!cJSON_HasObjectItem(summary, metrics[metric].name))
+                cJSON_AddNumberToObject(summary, metrics[metric].name, trial->values[metric]);
+        }
+        cJSON_AddItemToArray(list, item);
+    }
+}
+
+static bool put_runs(const struct search *search, const struct settings *settings, const char *role,
+                     struct results *results, struct error *err)
+{
+    const struct trials *trials = &search->trials;
+    cJSON_AddItemToArray(cJSON_GetObjectItem(results_head(results), "roles"),
+                         cJSON_CreateString(role));
+    for (size_t i = 0; i < search->seeds; i++)
+        if (!results_copy_run(results, results_slots(results), trials->archive,
+                              (size_t)(trials_find(trials, settings, i) - trials->items), err))
+            return false;
+    return true;
+}
+
+bool verdict_write(const struct search *search, struct results *results, cJSON *notes,
+                   struct error *err)
+{
+    const bool is_met = verdict_is_met(search);
+    cJSON *head = results_head(results), *tuned = tuned_json(best_of(search));
+    cJSON_AddItemToObject(
+        head, "input", cJSON_DetachItemFromObject(results_head(search->trials.archive), "input"));
+    cJSON *axes = cJSON_AddArrayToObject(head, "axes");
+    for (const cJSON *setting = tuned ? tuned->child : NULL; setting; setting = setting->next)
+        cJSON_AddItemToArray(axes, cJSON_CreateString(setting->string));
+    cJSON_AddStringToObject(head, "finding",
+                            (is_met ? success_finding(search) : failure_finding(search)).text);
+    note_method(search, notes);
+    if (is_met) {
+        cJSON_AddItemToObject(cJSON_AddObjectToObject(head, "recommendation"), "config", tuned);
+        note_cautions(search, notes);
+    } else {
+        cJSON_AddNullToObject(head, "recommendation");
+        cJSON_Delete(tuned);
+    }
+    put_goals(&search->goals, head);
+    put_trials(search, head);
+    cJSON_AddArrayToObject(head, "roles");
+    for (size_t i = 0; i < search->finalist_count; i++)
+        if (!put_runs(search, &search->candidates[i].settings,
+                      i        ? "runner-up"
+                      : is_met ? "recommended"
+                               : "closest",
+                      results, err))
+            return false;
+    return put_runs(search, current_of(search), "current", results, err);
+}
