@@ -47,6 +47,11 @@ static inline uint32_t load_le32(const char *bytes)
     return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? word : __builtin_bswap32(word);
 }
 
+static inline uint64_t first_bytes_mask(size_t count)
+{
+    return count < 8 ? (UINT64_C(1) << 8 * count) - 1 : UINT64_MAX;
+}
+
 /* Eight characters, with each digit turned into its value. */
 static inline uint64_t load_digits(const char *bytes)
 {
@@ -67,11 +72,12 @@ static inline uint64_t digits_value(uint64_t digits)
     return (digits * (UINT64_C(10000) << 32 | 1)) >> 32;
 }
 
-/* Reads 1 to 8 digits. Eight bytes are loaded however few there are, as a stream's margin allows.
- */
-static inline bool read_few_digits(const char *bytes, size_t count, uint64_t *number)
+/* Reads the 0 to 8 digits before `end`. Eight bytes are loaded however few there are, as a
+ * stream's margin allows. */
+static inline bool read_few_digits(const char *end, size_t count, uint64_t *number)
 {
-    const uint64_t digits = load_digits(bytes) << (64 - 8 * count);
+    static const char masks[] = "\0\0\0\0\0\0\0\0\xff\xff\xff\xff\xff\xff\xff\xff";
+    const uint64_t digits = load_digits(end - 8) & load_le64(masks + count);
     *number = digits_value(digits);
     return !(((digits + EACH_BYTE(0x76)) | digits) & EACH_BYTE(0x80));
 }
@@ -80,10 +86,10 @@ static inline bool read_few_digits(const char *bytes, size_t count, uint64_t *nu
 static inline bool read_digits(const char *bytes, size_t count, uint64_t *number)
 {
     if (count - 1 < 8)
-        return read_few_digits(bytes, count, number);
+        return read_few_digits(bytes + count, count, number);
     uint64_t high, low;
-    if (count - 1 >= 16 || !read_few_digits(bytes, count - 8, &high) ||
-        !read_few_digits(bytes + count - 8, 8, &low))
+    if (count - 1 >= 16 || !read_few_digits(bytes + count - 8, count - 8, &high) ||
+        !read_few_digits(bytes + count, 8, &low))
         return false;
     *number = high * powers_of_ten[8] + low;
     return true;
@@ -91,9 +97,9 @@ static inline bool read_digits(const char *bytes, size_t count, uint64_t *number
 
 static inline uint16_t digit_count(uint64_t number)
 {
-    /* 1233 / 4096 is just below log10(2). */
-    const uint32_t guess = (uint32_t)(64 - __builtin_clzll(number | 1)) * 1233 >> 12;
-    return (uint16_t)(guess + ((number | 1) >= powers_of_ten[guess]));
+    /* The digits of the least number with that top bit; 1233 / 4096 is just below log10(2). */
+    const uint32_t least = ((63 ^ (uint32_t)__builtin_clzll(number | 1)) * 1233 >> 12) + 1;
+    return (uint16_t)(least + 1 - (number < powers_of_ten[least]));
 }
 
 #endif

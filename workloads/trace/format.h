@@ -100,7 +100,7 @@ static inline bool trace_time(struct trace *trace, int64_t file_ns, int64_t *tim
                               struct error *err)
 {
     struct trace_clock *clock = &trace->clock;
-    if (file_ns >= clock->latest_ns && file_ns <= clock->limit_ns)
+    if (!unlikely(file_ns < clock->latest_ns || file_ns > clock->limit_ns))
         clock->latest_ns = file_ns;
     else if (!trace_irregular_time(trace, file_ns, err))
         return false;

@@ -10,14 +10,11 @@
 static inline void set_fetch(struct request *request, uint64_t key, uint16_t key_bytes,
                              uint32_t value_bytes)
 {
+    memset(&request->ttl_ms, 0, sizeof *request - offsetof(struct request, ttl_ms));
     request->key = key;
-    request->ttl_ms = 0;
     request->value_bytes = value_bytes;
-    request->next_use = 0;
     request->key_bytes = key_bytes;
-    request->flags = 0;
     request->op = OP_FETCH;
-    request->kind = request->db = request->class_id = 0;
 }
 
 static inline void fetch_number(struct request *request, uint64_t number, uint32_t value_bytes)
@@ -51,13 +48,14 @@ static inline __attribute__((always_inline)) bool read_records(struct trace *tra
     struct request *request = &trace->batch->requests[first];
     const char *record = trace->stream.at, *end = record + count * record_bytes;
     int64_t latest_s = -1, time_ns = 0;
-    for (; record < end; record += record_bytes, request++) {
-        if (timed && __builtin_expect(load_le32(record) != latest_s, 0)) {
+#pragma GCC unroll 4
+    for (; record != end; record += record_bytes, request++) {
+        if (timed && unlikely(load_le32(record) != latest_s)) {
             if (!trace_time(trace, load_le32(record) * NS_PER_S, &time_ns, err))
                 break;
             latest_s = trace->clock.latest_ns / NS_PER_S;
         }
-        if (!decode(trace, record, request, err))
+        if (unlikely(!decode(trace, record, request, err)))
             break;
         request->time_ns = time_ns;
     }

@@ -6,6 +6,8 @@
 
 #include <stdint.h>
 
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+
 enum {
     MAX_LINE_BYTES = 1024 * 1024,
     HEAD_BYTES = 64 * 1024,

@@ -134,8 +134,7 @@ static void remember_time(struct notation *notation, struct text cell, size_t pr
     if (prefix > sizeof notation->last.words)
         return;
     for (size_t i = 0; i < 2; i++) {
-        const size_t bytes = prefix > 8 * i ? prefix - 8 * i : 0;
-        notation->last.masks[i] = bytes < 8 ? (UINT64_C(1) << 8 * bytes) - 1 : UINT64_MAX;
+        notation->last.masks[i] = first_bytes_mask(prefix > 8 * i ? prefix - 8 * i : 0);
         notation->last.words[i] = load_le64(cell.bytes + 8 * i) & notation->last.masks[i];
     }
     notation->last.length = prefix;

@@ -38,9 +38,10 @@ bool parse_ttl(struct notation *notation, struct text cell, int64_t *ttl_ms, str
 static inline bool parse_whole(struct notation *notation, const char *what, struct text cell,
                                uint64_t max, uint64_t *number, struct error *err)
 {
-    if (cell.length - 1 < 8 && read_few_digits(cell.bytes, cell.length, number) && *number <= max)
-        return true;
     if (!cell.length)
+        return true;
+    if (!unlikely(cell.length > 8 ||
+                  !read_few_digits(cell.bytes + cell.length, cell.length, number) || *number > max))
         return true;
     uint64_t unusual; /* lets the caller's number stay in a register */
     if (!parse_any_whole(notation, what, cell, max, &unusual, err))
@@ -52,11 +53,14 @@ static inline bool parse_whole(struct notation *notation, const char *what, stru
 static inline bool recall_time(const struct notation *notation, struct text cell, int64_t *time_ns)
 {
     const size_t digits = cell.length - notation->last.length;
-    uint64_t fraction = 0;
-    if (digits > notation->last.max_fraction_digits ||
-        (load_le64(cell.bytes) & notation->last.masks[0]) != notation->last.words[0] ||
-        (load_le64(cell.bytes + 8) & notation->last.masks[1]) != notation->last.words[1] ||
-        (digits && !read_digits(cell.bytes + notation->last.length, digits, &fraction)))
+    if (unlikely(digits > notation->last.max_fraction_digits ||
+                 (load_le64(cell.bytes) & notation->last.masks[0]) != notation->last.words[0] ||
+                 (load_le64(cell.bytes + 8) & notation->last.masks[1]) != notation->last.words[1]))
+        return false;
+    const char *end = cell.bytes + cell.length;
+    uint64_t fraction;
+    if (unlikely(digits > 8 ? !read_digits(end - digits, digits, &fraction)
+                            : !read_few_digits(end, digits, &fraction)))
         return false;
     *time_ns = notation->last.time_ns +
                (int64_t)(fraction * powers_of_ten[notation->last.max_fraction_digits - digits]);

@@ -4,23 +4,64 @@
 
 enum { MAX_OP_COUNT = 100000000 };
 
-#define unlikely(condition) __builtin_expect(!!(condition), 0)
+/* Inlined into one function, the loops would crowd each other's constants out of the registers. */
+#define COLUMN_READER static __attribute__((noinline)) void
 
 /* A reader that fails sets `err` and ends the chunk before that row. Later readers see only the
  * rows above it, so the error left in the end is the file's first. */
 struct chunk {
-    const struct text *cells;
-    size_t width;
+    size_t stride; /* from a row's edges to the next row's */
     size_t count;
     struct request *requests;
     uint8_t traits[CHUNK_ROWS]; /* enum op_trait */
     struct error *err;
 };
 
-static const struct text *column_of(const struct table *table, const struct chunk *chunk,
-                                    enum role role)
+/* A walk down one column. */
+struct walk {
+    const cell_edge *edge;
+    size_t stride;
+    struct request *request;
+    uint8_t *traits;
+    const struct request *end;
+};
+
+static inline struct walk walk_start(const struct table *table, struct chunk *chunk, enum role role)
 {
-    return chunk->cells + table->layout.column[role];
+    return (struct walk){table->edges + table->layout.column[role], chunk->stride, chunk->requests,
+                         chunk->traits, chunk->requests + chunk->count};
+}
+
+#define WALK_COLUMN(row, table, chunk, role) \
+    _Pragma("GCC unroll 4") for (struct walk row = walk_start(table, chunk, role); \
+                                 (row).request != (row).end; \
+                                 (row).request++, (row).traits++, (row).edge += (row).stride)
+
+static void end_before(struct chunk *chunk, const struct request *request)
+{
+    chunk->count = (size_t)(request - chunk->requests);
+}
+
+static inline bool is_short(const cell_edge *edge)
+{
+    return edge[0] - edge[1] >= -(ptrdiff_t)sizeof(uint64_t);
+}
+
+/* A word that only this short cell gives, and never 0. Its lowest set bit tells the length. */
+static inline uint64_t spelling_of(const cell_edge *edge)
+{
+    return (load_le64(edge[0]) | 1) << ((uint64_t)(edge[0] - edge[1]) * 8 & 63);
+}
+
+static inline size_t cache_slot(uint64_t spelling)
+{
+    return spelling * UINT64_C(0x9e3779b97f4a7c15) >> (64 - CELL_CACHE_BITS);
+}
+
+static struct text cell_of(const struct table *table, const struct chunk *chunk, size_t row,
+                           enum role role)
+{
+    return cell_at(table->edges + row * chunk->stride + table->layout.column[role]);
 }
 
 static bool has(const struct table *table, enum role role)
@@ -41,27 +82,22 @@ static bool parse_op(const struct trace *trace, struct text cell, struct op_cell
 }
 
 /* Starts each request. */
-static void read_ops(const struct trace *trace, struct table *table, struct chunk *chunk)
+COLUMN_READER read_ops(const struct trace *trace, struct table *table, struct chunk *chunk)
 {
-    const struct text *cell = column_of(table, chunk, ROLE_OP);
-    const size_t count = chunk->count, width = chunk->width;
-    struct request *requests = chunk->requests;
-    for (size_t i = 0; i < count; i++, cell += width) {
-        const bool is_short = cell->length - 1 < sizeof(uint64_t);
-        const uint64_t spelling = load_le64(cell->bytes) << ((64 - 8 * cell->length) & 63);
-        struct cached_op *cached =
-            &table->ops[spelling * UINT64_C(0x9e3779b97f4a7c15) >> (64 - OP_CACHE_BITS)];
-        if (unlikely(cached->spelling != spelling || cached->length != cell->length)) {
-            cached->spelling = spelling;
-            cached->length = is_short ? cell->length : SIZE_MAX;
-            if (!parse_op(trace, *cell, &cached->parsed, chunk->err)) {
-                cached->length = SIZE_MAX;
-                chunk->count = i;
+    WALK_COLUMN(row, table, chunk, ROLE_OP)
+    {
+        const uint64_t spelling = spelling_of(row.edge);
+        struct cached_op *cached = &table->ops[cache_slot(spelling)];
+        if (unlikely(!is_short(row.edge) || cached->spelling != spelling)) {
+            cached->spelling = 0;
+            if (!parse_op(trace, cell_at(row.edge), &cached->parsed, chunk->err)) {
+                end_before(chunk, row.request);
                 return;
             }
+            cached->spelling = is_short(row.edge) ? spelling : 0;
         }
-        requests[i] = cached->parsed.request;
-        chunk->traits[i] = cached->parsed.traits;
+        *row.request = cached->parsed.request;
+        *row.traits = cached->parsed.traits;
     }
 }
 
@@ -72,27 +108,27 @@ static void start_fetches(struct chunk *chunk)
     memset(chunk->traits, plain_fetch.traits, chunk->count);
 }
 
-static void read_times(struct trace *trace, struct table *table, struct chunk *chunk)
+COLUMN_READER read_times(struct trace *trace, struct table *table, struct chunk *chunk)
 {
-    const struct text *cell = column_of(table, chunk, ROLE_TIME);
-    const size_t width = chunk->width;
-    for (struct request *request = chunk->requests, *end = request + chunk->count; request < end;
-         request++, cell += width) {
-        int64_t file_ns;
-        bool parsed = true;
-        if (unlikely(!recall_time(&table->notation, *cell, &file_ns))) {
-            parsed = parse_any_time(&table->notation, *cell, &request->time_ns, chunk->err);
-            file_ns = request->time_ns;
+    WALK_COLUMN(row, table, chunk, ROLE_TIME)
+    {
+        int64_t *time_ns = &row.request->time_ns, file_ns;
+        if (unlikely(!recall_time(&table->notation, cell_at(row.edge), &file_ns))) {
+            if (!parse_any_time(&table->notation, cell_at(row.edge), time_ns, chunk->err)) {
+                end_before(chunk, row.request);
+                return;
+            }
+            file_ns = *time_ns;
         }
-        if (!parsed || !trace_time(trace, file_ns, &request->time_ns, chunk->err)) {
-            chunk->count = (size_t)(request - chunk->requests);
+        if (unlikely(!trace_time(trace, file_ns, time_ns, chunk->err))) {
+            end_before(chunk, row.request);
             return;
         }
     }
 }
 
-static bool read_unusual_key(struct text name, uint8_t traits, struct request *request,
-                             struct error *err)
+static __attribute__((cold)) bool read_unusual_key(struct text name, uint8_t traits,
+                                                   struct request *request, struct error *err)
 {
     const struct request given = *request;
     if (!name.length && !(traits & TRAIT_GIVES_KEY))
@@ -104,40 +140,38 @@ static bool read_unusual_key(struct text name, uint8_t traits, struct request *r
     return true;
 }
 
-static void read_keys(struct table *table, struct chunk *chunk)
+COLUMN_READER read_keys(struct table *table, struct chunk *chunk)
 {
-    const struct text *cell = column_of(table, chunk, ROLE_KEY);
-    const size_t count = chunk->count, width = chunk->width;
-    struct request *request = chunk->requests;
-    for (size_t i = 0; i < count; i++, cell += width, request++) {
-        if (unlikely(cell->length - 1 >= MAX_KEY_BYTES ||
-                     chunk->traits[i] & (TRAIT_GIVES_KEY | TRAIT_GIVES_KEY_BYTES))) {
-            if (read_unusual_key(*cell, chunk->traits[i], request, chunk->err))
+    WALK_COLUMN(row, table, chunk, ROLE_KEY)
+    {
+        const struct text name = cell_at(row.edge);
+        if (unlikely(name.length - 1 >= MAX_KEY_BYTES ||
+                     *row.traits & (TRAIT_GIVES_KEY | TRAIT_GIVES_KEY_BYTES))) {
+            if (read_unusual_key(name, *row.traits, row.request, chunk->err))
                 continue;
-            chunk->count = i;
+            end_before(chunk, row.request);
             return;
         }
-        request->key_bytes = (uint16_t)cell->length;
-        request->key = key_in_window(&table->stems, *cell);
+        row.request->key_bytes = (uint16_t)name.length;
+        row.request->key = key_in_window(&table->stems, name);
     }
 }
 
-static void read_sizes(const struct trace *trace, struct table *table, struct chunk *chunk)
+COLUMN_READER read_sizes(const struct trace *trace, struct table *table, struct chunk *chunk)
 {
-    const struct text *cell = column_of(table, chunk, ROLE_SIZE);
-    const size_t count = chunk->count, width = chunk->width;
-    struct request *request = chunk->requests;
-    for (size_t i = 0; i < count; i++, cell += width, request++) {
+    WALK_COLUMN(row, table, chunk, ROLE_SIZE)
+    {
+        const struct text cell = cell_at(row.edge);
         uint64_t bytes = 0;
-        if (!parse_whole(&table->notation, "size", *cell, MAX_VALUE_BYTES, &bytes, chunk->err)) {
-            chunk->count = i;
+        if (!parse_whole(&table->notation, "size", cell, MAX_VALUE_BYTES, &bytes, chunk->err)) {
+            end_before(chunk, row.request);
             return;
         }
-        if (!cell->length && chunk->traits[i] & TRAIT_NEEDS_SIZE) {
+        if (!cell.length && *row.traits & TRAIT_NEEDS_SIZE) {
             bytes = trace->value_bytes;
             table->rows_without_size++;
         }
-        request->value_bytes = (uint32_t)bytes;
+        row.request->value_bytes = (uint32_t)bytes;
     }
 }
 
@@ -164,82 +198,160 @@ static bool read_ttl(struct table *table, struct text cell, uint8_t traits, stru
     return true;
 }
 
-static void read_ttls(struct table *table, struct chunk *chunk)
+COLUMN_READER read_ttls(struct table *table, struct chunk *chunk)
 {
-    static const struct text empty = {0};
-    const struct text *cell = has(table, ROLE_TTL) ? column_of(table, chunk, ROLE_TTL) : &empty;
-    const size_t count = chunk->count, step = has(table, ROLE_TTL) ? chunk->width : 0;
-    for (size_t i = 0; i < count; i++, cell += step)
-        if ((cell->length || chunk->traits[i] & TRAIT_NEEDS_TTL) &&
-            !read_ttl(table, *cell, chunk->traits[i], &chunk->requests[i], chunk->err)) {
-            chunk->count = i;
+    WALK_COLUMN(row, table, chunk, ROLE_TTL)
+    {
+        const struct text cell = cell_at(row.edge);
+        if (unlikely(cell.length || *row.traits & TRAIT_NEEDS_TTL) &&
+            !read_ttl(table, cell, *row.traits, row.request, chunk->err)) {
+            end_before(chunk, row.request);
             return;
         }
+    }
 }
 
-static void read_databases(struct table *table, struct chunk *chunk)
+static void do_without_ttls(struct table *table, struct chunk *chunk)
 {
-    const struct text *cell = column_of(table, chunk, ROLE_DB);
-    const size_t count = chunk->count, width = chunk->width;
-    for (size_t i = 0; i < count; i++, cell += width) {
+    for (size_t i = 0; i < chunk->count; i++)
+        if (chunk->traits[i] & TRAIT_NEEDS_TTL &&
+            !read_ttl(table, (struct text){0}, chunk->traits[i], &chunk->requests[i], chunk->err))
+            chunk->count = i;
+}
+
+COLUMN_READER read_databases(struct table *table, struct chunk *chunk)
+{
+    WALK_COLUMN(row, table, chunk, ROLE_DB)
+    {
+        const struct text cell = cell_at(row.edge);
         uint64_t db = 0;
-        if (cell->length == 1 && cell->bytes[0] == '0')
+        if (!unlikely(cell.length != 1 || cell.bytes[0] != '0'))
             continue;
-        if (!parse_whole(&table->notation, "db", *cell, MAX_DATABASES - 1, &db, chunk->err)) {
-            chunk->count = i;
+        if (!parse_whole(&table->notation, "db", cell, MAX_DATABASES - 1, &db, chunk->err)) {
+            end_before(chunk, row.request);
             return;
         }
-        chunk->requests[i].db = (uint8_t)db;
+        row.request->db = (uint8_t)db;
     }
 }
 
-static void read_key_sizes(struct table *table, struct chunk *chunk)
+COLUMN_READER read_key_sizes(struct table *table, struct chunk *chunk)
 {
-    const struct text *cell = column_of(table, chunk, ROLE_KEY_SIZE);
-    for (size_t i = 0; i < chunk->count; i++, cell += chunk->width) {
-        uint64_t bytes = chunk->requests[i].key_bytes;
-        if (!parse_whole(&table->notation, "key size", *cell, MAX_KEY_BYTES, &bytes, chunk->err))
-            chunk->count = i;
-        chunk->requests[i].key_bytes = (uint16_t)bytes;
+    WALK_COLUMN(row, table, chunk, ROLE_KEY_SIZE)
+    {
+        uint64_t bytes = row.request->key_bytes;
+        if (!parse_whole(&table->notation, "key size", cell_at(row.edge), MAX_KEY_BYTES, &bytes,
+                         chunk->err)) {
+            end_before(chunk, row.request);
+            return;
+        }
+        row.request->key_bytes = (uint16_t)bytes;
     }
 }
 
-static void read_classes(struct trace *trace, struct table *table, struct chunk *chunk)
+static bool parse_class(struct trace *trace, struct table *table, const cell_edge *name,
+                        const cell_edge *number, uint64_t *id, struct error *err)
 {
-    for (size_t i = 0; i < chunk->count; i++) {
-        const size_t row = i * chunk->width;
-        uint64_t id = CLASS_BY_NAME;
-        if ((has(table, ROLE_CLASS_ID) &&
-             !parse_whole(&table->notation, "class_id", column_of(table, chunk, ROLE_CLASS_ID)[row],
-                          MAX_CLASSES - 1, &id, chunk->err)) ||
-            !class_list_take(&table->classes, &trace->source.info,
-                             column_of(table, chunk, ROLE_CLASS)[row], &id, chunk->err))
-            chunk->count = i;
-        chunk->requests[i].class_id = (uint8_t)id;
+    *id = CLASS_BY_NAME;
+    return (!has(table, ROLE_CLASS_ID) ||
+            parse_whole(&table->notation, "class_id", cell_at(number), MAX_CLASSES - 1, id, err)) &&
+           class_list_take(&table->classes, &trace->source.info, cell_at(name), id, err);
+}
+
+COLUMN_READER read_classes(struct trace *trace, struct table *table, struct chunk *chunk)
+{
+    const int32_t *column = table->layout.column;
+    const ptrdiff_t to_id =
+        has(table, ROLE_CLASS_ID) ? column[ROLE_CLASS_ID] - column[ROLE_CLASS] : 0;
+    WALK_COLUMN(row, table, chunk, ROLE_CLASS)
+    {
+        const cell_edge *name = row.edge, *id = name + to_id;
+        struct cached_class *cached = &table->class_ids[cache_slot(spelling_of(name))];
+        if (unlikely(!is_short(name) || !is_short(id) ||
+                     cached->name_spelling != spelling_of(name) ||
+                     cached->id_spelling != spelling_of(id))) {
+            cached->name_spelling = 0;
+            if (!parse_class(trace, table, name, id, &cached->id, chunk->err)) {
+                end_before(chunk, row.request);
+                return;
+            }
+            cached->name_spelling = is_short(name) && is_short(id) ? spelling_of(name) : 0;
+            cached->id_spelling = spelling_of(id);
+        }
+        row.request->class_id = (uint8_t)cached->id;
     }
 }
 
-static void read_columns(struct trace *trace, struct table *table, struct chunk *chunk)
+/* Everything but a request's time and key. */
+static void read_details(struct trace *trace, struct table *table, struct chunk *chunk)
 {
     if (has(table, ROLE_OP))
         read_ops(trace, table, chunk);
     else
         start_fetches(chunk);
-    if (has(table, ROLE_TIME))
-        read_times(trace, table, chunk);
-    read_keys(table, chunk);
     if (has(table, ROLE_SIZE))
         read_sizes(trace, table, chunk);
     else
         assume_sizes(trace, chunk);
     if (trace->replay != REPLAY_FETCH)
-        read_ttls(table, chunk);
+        (has(table, ROLE_TTL) ? read_ttls : do_without_ttls)(table, chunk);
     if (has(table, ROLE_DB))
         read_databases(table, chunk);
-    if (has(table, ROLE_KEY_SIZE))
-        read_key_sizes(table, chunk);
     if (has(table, ROLE_CLASS))
         read_classes(trace, table, chunk);
+}
+
+static bool is_detail(const struct table *table, size_t column)
+{
+    static const enum role roles[] = {ROLE_OP, ROLE_SIZE,  ROLE_TTL,
+                                      ROLE_DB, ROLE_CLASS, ROLE_CLASS_ID};
+    for (size_t i = 0; i < COUNT_OF(roles); i++)
+        if (table->layout.column[roles[i]] == (int32_t)column)
+            return true;
+    return false;
+}
+
+static bool details_repeat(const struct table *table, const struct chunk *chunk)
+{
+    for (size_t first = 0, end; first < table->layout.width; first = end + 1) {
+        for (end = first; is_detail(table, end);)
+            end++;
+        if (end > first &&
+            !cells_repeat(table->edges + first, end - first, chunk->stride, chunk->count))
+            return false;
+    }
+    return true;
+}
+
+/* Reads the first row's details for all rows, which saves a generated trace a quarter of its cost.
+ */
+static void repeat_details(struct trace *trace, struct table *table, struct chunk *chunk)
+{
+    const size_t count = chunk->count;
+    const uint64_t unsized_before = table->rows_without_size;
+    chunk->count = 1;
+    read_details(trace, table, chunk);
+    chunk->count *= count;
+    table->rows_without_size += (table->rows_without_size - unsized_before) * (count - 1);
+    memset(chunk->traits, chunk->traits[0], count);
+    const struct request first = chunk->requests[0];
+#pragma GCC unroll 4
+    for (struct request *request = chunk->requests, *end = request + count; request != end;
+         request++)
+        *request = first;
+}
+
+static void read_columns(struct trace *trace, struct table *table, struct chunk *chunk)
+{
+    if (chunk->count > 1 && details_repeat(table, chunk))
+        repeat_details(trace, table, chunk);
+    else
+        read_details(trace, table, chunk);
+    if (has(table, ROLE_TIME))
+        read_times(trace, table, chunk);
+    read_keys(table, chunk);
+    if (has(table, ROLE_KEY_SIZE))
+        read_key_sizes(table, chunk);
 }
 
 /* Takes one row that is not plain, or none if it is empty. Empty cells past the last column do no
@@ -252,14 +364,14 @@ static bool split_odd_row(struct trace *trace, struct table *table, struct chunk
     trace->ended = !row->count;
     if (row_is_empty(row))
         return true;
-    while (row->count > chunk->width && !row->cells[row->count - 1].length)
+    const size_t width = table->layout.width;
+    while (row->count > width && !row->cells[row->count - 1].length)
         row->count--;
-    chunk->cells = row->cells;
+    row_pack(&trace->stream, row, table->edges);
     chunk->count = 1;
-    return row->count == chunk->width ||
-           fail(chunk->err, "the row has %zu column%s, and the %s has %zu", row->count,
-                row->count == 1 ? "" : "s", table->layout.has_header ? "header" : "first row",
-                chunk->width);
+    return row->count == width || fail(chunk->err, "the row has %zu column%s, and the %s has %zu",
+                                       row->count, row->count == 1 ? "" : "s",
+                                       table->layout.has_header ? "header" : "first row", width);
 }
 
 /* Puts the stream after the row that failed, and forgives it if it is the header again, as in
@@ -267,28 +379,29 @@ static bool split_odd_row(struct trace *trace, struct table *table, struct chunk
 static bool stop_at_failure(struct trace *trace, const struct table *table,
                             const struct chunk *chunk, size_t split_count)
 {
-    const struct text *failed = chunk->cells + chunk->count * chunk->width;
+    const cell_edge *failed = table->edges + chunk->count * chunk->stride;
     const size_t rows_after = split_count - chunk->count - 1;
     trace->stream.line -= rows_after;
     if (rows_after)
-        trace->stream.at -= trace->stream.at - failed[chunk->width].bytes;
-    return table->layout.has_header && cells_digest(failed, chunk->width) == table->header_digest;
+        trace->stream.at -= trace->stream.at - cell_at(failed + chunk->stride).bytes;
+    return table->layout.has_header &&
+           cells_digest(failed, table->layout.width) == table->header_digest;
 }
 
 static bool start_repeats(struct table *table, const struct chunk *chunk)
 {
     table->repeated = chunk->requests[0];
-    table->repeated_name = *column_of(table, chunk, ROLE_KEY);
+    table->repeated_name = cell_of(table, chunk, 0, ROLE_KEY);
     table->repeats_left = 1;
-    return parse_whole(&table->notation, "op_count", *column_of(table, chunk, ROLE_OP_COUNT),
+    return parse_whole(&table->notation, "op_count", cell_of(table, chunk, 0, ROLE_OP_COUNT),
                        MAX_OP_COUNT, &table->repeats_left, chunk->err);
 }
 
 static bool add_chunk(struct trace *trace, const struct table *table, const struct chunk *chunk)
 {
-    const struct text *names = column_of(table, chunk, ROLE_KEY);
     for (size_t i = 0; trace->wants_names && i < chunk->count; i++)
-        if (!trace_keep_name(trace, trace->batch->count + i, names[i * chunk->width], chunk->err))
+        if (!trace_keep_name(trace, trace->batch->count + i, cell_of(table, chunk, i, ROLE_KEY),
+                             chunk->err))
             return false;
     trace->batch->count += chunk->count;
     return true;
@@ -301,14 +414,13 @@ bool table_read(struct trace *trace, struct error *err)
         table->repeats_left--;
         return trace_emit(trace, &table->repeated, table->repeated_name, err);
     }
-    struct chunk chunk = {.cells = table->cells,
-                          .width = table->layout.width,
+    struct chunk chunk = {.stride = table->layout.width + 1,
                           .requests = &trace->batch->requests[trace->batch->count],
                           .err = err};
     const size_t room = trace->room - trace->batch->count;
     const size_t most = has(table, ROLE_OP_COUNT) ? 1 : room < CHUNK_ROWS ? room : CHUNK_ROWS;
-    chunk.count =
-        split_plain_rows(&trace->stream, table->layout.separator, chunk.width, most, table->cells);
+    chunk.count = split_plain_rows(&trace->stream, table->layout.separator, table->layout.width,
+                                   most, table->edges);
     if (!chunk.count && !split_odd_row(trace, table, &chunk))
         return false;
     const size_t split_count = chunk.count;

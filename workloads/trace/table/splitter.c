@@ -1,5 +1,6 @@
 #include "workloads/trace/table/splitter.h"
 
+#include "workloads/digits.h"
 #include "workloads/key.h"
 
 #include <string.h>
@@ -113,69 +114,116 @@ bool split_row(struct stream *stream, char separator, struct row *row, struct er
 
 /* A bit for each byte of a block. */
 struct block_marks {
-    uint32_t separators;
-    uint32_t unusual; /* up to '"', so line ends, blanks and quotes; but not separators */
+    uint64_t separators;
+    uint64_t usual; /* above '"', so no line ends, blanks or quotes */
 };
+
+#ifdef __SSE2__
+enum { LANE_BYTES = 16 };
+
+static inline struct block_marks mark_lane(const char *lane, char separator)
+{
+    const __m128i bytes = _mm_loadu_si128((const void *)lane);
+    return (struct block_marks){
+        (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(separator))),
+        (uint32_t)_mm_movemask_epi8(_mm_adds_epu8(bytes, _mm_set1_epi8(0x7f - '"')))};
+}
+#else
+enum { LANE_BYTES = 8 };
+
+static inline uint64_t mark_above(uint64_t bytes, uint8_t limit)
+{
+    const uint64_t tops = ((bytes & EACH_BYTE(0x7f)) + EACH_BYTE(0x7fU - limit)) | bytes;
+    return (tops & EACH_BYTE(0x80)) * UINT64_C(0x0002040810204081) >> 56;
+}
+
+static inline struct block_marks mark_lane(const char *lane, char separator)
+{
+    const uint64_t bytes = load_le64(lane);
+    return (struct block_marks){mark_above(bytes ^ EACH_BYTE((uint8_t)separator), 0) ^ 0xff,
+                                mark_above(bytes, '"')};
+}
+#endif
 
 static inline struct block_marks mark_block(const char *block, char separator)
 {
     struct block_marks marks = {0};
-#ifdef __SSE2__
-#pragma GCC unroll 2
-    for (int at = 0; at < BLOCK_BYTES; at += 16) {
-        const __m128i bytes = _mm_loadu_si128((const void *)(block + at));
-        const __m128i low = _mm_cmpeq_epi8(_mm_min_epu8(bytes, _mm_set1_epi8('"')), bytes);
-        const __m128i separators = _mm_cmpeq_epi8(bytes, _mm_set1_epi8(separator));
-        marks.separators |= (uint32_t)_mm_movemask_epi8(separators) << at;
-        marks.unusual |= (uint32_t)_mm_movemask_epi8(low) << at;
+#pragma GCC unroll 8
+    for (int at = 0; at < BLOCK_BYTES; at += LANE_BYTES) {
+        const struct block_marks lane = mark_lane(block + at, separator);
+        marks.separators |= lane.separators << at;
+        marks.usual |= lane.usual << at;
     }
-#else
-    for (int at = 0; at < BLOCK_BYTES; at++) {
-        marks.separators |= (uint32_t)(block[at] == separator) << at;
-        marks.unusual |= (uint32_t)((unsigned char)block[at] <= '"') << at;
-    }
-#endif
-    marks.unusual &= ~marks.separators;
     return marks;
 }
 
 /* Cuts a row at its separators, and returns the start of the next, or NULL if it is not plain. The
- * zeros after the window stop a row that crosses its end. */
-static inline char *cut_row(char *row, char separator, struct text *cell, struct text *last)
+ * zeros after the window stop a row that crosses its end. Most rows fit one block, so that the
+ * inner loop makes the same number of turns each time, and is predicted. */
+static inline char *cut_row(char *row, char separator, cell_edge *edge, cell_edge *last)
 {
-    const char *start = row;
-    for (char *block = row; cell <= last; block += BLOCK_BYTES) {
+    *edge++ = row - 1;
+    char *block = row;
+    for (;; block += BLOCK_BYTES) {
         const struct block_marks marks = mark_block(block, separator);
-        for (uint64_t cuts = marks.separators & (marks.unusual - 1); cuts; cuts &= cuts - 1) {
-            const char *cut = block + __builtin_ctzll(cuts);
-            *cell++ = (struct text){start, (size_t)(cut - start)};
-            start = cut + 1;
+        const uint64_t goes_on = marks.usual | marks.separators;
+#pragma GCC unroll 8
+        for (uint64_t cuts = marks.separators & ~(goes_on + 1); cuts; cuts &= cuts - 1)
+            *edge++ = block + __builtin_ctzll(cuts);
+        const size_t length = (size_t)__builtin_ctzll(goes_on + 1);
+        if (!unlikely(length == BLOCK_BYTES && edge <= last)) {
+            *edge = block += length;
+            break;
         }
-        if (!marks.unusual)
-            continue;
-        char *stop = block + __builtin_ctz(marks.unusual);
-        *cell = (struct text){start, (size_t)(stop - start)};
-        stop += stop[0] == '\r';
-        return cell == last && *stop == '\n' ? stop + 1 : NULL;
     }
-    return NULL;
+    if (edge != last)
+        return NULL;
+    if (block[0] == '\n')
+        return block + 1;
+    return block[0] == '\r' && block[1] == '\n' ? block + 2 : NULL;
 }
 
 size_t split_plain_rows(struct stream *stream, char separator, size_t width, size_t most,
-                        struct text *cells)
+                        cell_edge *edges)
 {
     char *at = stream->at;
     size_t count = 0;
-    for (; count < most; count++, cells += width) {
-        char *next = cut_row(at, separator, cells, cells + width - 1);
+    for (; count < most; count++, edges += width + 1) {
+        char *next = cut_row(at, separator, edges, edges + width);
         /* A row no longer than its separators and a CRLF may be empty. */
-        if (!next || (size_t)(next - at) <= width + 1)
+        if (unlikely(!next || (size_t)(next - at) <= width + 1))
             break;
         at = next;
     }
     stream->at = at;
     stream->line += count;
     return count;
+}
+
+/* With the byte that ends the cells, so that their lengths are compared too. */
+bool cells_repeat(const cell_edge *edge, size_t width, size_t stride, size_t count)
+{
+    const size_t length = (size_t)(edge[width] - edge[0]);
+    const cell_edge *end = edge + count * stride;
+    for (size_t at = 1; at <= length; at += sizeof(uint64_t)) {
+        const uint64_t mask = first_bytes_mask(length - at + 1), first = load_le64(*edge + at);
+#pragma GCC unroll 8
+        for (const cell_edge *row = edge; row != end; row += stride)
+            if ((load_le64(*row + at) ^ first) & mask)
+                return false;
+    }
+    return true;
+}
+
+void row_pack(struct stream *stream, const struct row *row, cell_edge *edges)
+{
+    char *to = stream->buffer + (row->cells[0].bytes - stream->buffer);
+    edges[0] = to - 1;
+    for (size_t i = 0; i < row->count; i++) {
+        memmove(to, row->cells[i].bytes, row->cells[i].length);
+        to += row->cells[i].length;
+        edges[i + 1] = to++;
+    }
 }
 
 void split_sample(struct text line, char separator, struct row *row)
@@ -193,11 +241,11 @@ bool row_is_empty(const struct row *row)
     return true;
 }
 
-uint64_t cells_digest(const struct text *cells, size_t count)
+uint64_t cells_digest(const cell_edge *edges, size_t count)
 {
     uint64_t digest = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct text cell = text_without_bom(cells[i]);
+        const struct text cell = text_without_bom(cell_at(edges + i));
         digest = mix64(digest + key_from_name(cell.bytes, cell.length));
     }
     return digest;

@@ -54,17 +54,17 @@ bool table_open(struct trace *trace, const struct dialect *dialect, struct error
         stream->line += !err->usage;
         return false;
     }
-    if (layout->has_header && !split_row(stream, layout->separator, &table->row, err))
-        return false;
-
-    table->header_digest = cells_digest(table->row.cells, layout->has_header ? layout->width : 0);
+    if (layout->has_header) {
+        if (!split_row(stream, layout->separator, &table->row, err))
+            return false;
+        row_pack(stream, &table->row, table->edges);
+        table->header_digest = cells_digest(table->edges, table->row.count);
+    }
     table->dialect = dialect;
     table->notation = NOTATION_NEW;
     table->notation.separator = layout->separator;
     table->notation.time_unit = layout->unit[ROLE_TIME];
     table->notation.ttl_unit = layout->unit[ROLE_TTL] ? layout->unit[ROLE_TTL] : time_unit_at(0);
-    for (size_t i = 0; i < COUNT_OF(table->ops); i++)
-        table->ops[i].length = SIZE_MAX;
     if (layout->time_is_elapsed)
         trace_start_clock(trace, 0);
     trace->lacks_times = layout->column[ROLE_TIME] == NO_COLUMN;

@@ -9,7 +9,7 @@
 #include "workloads/trace/table/operations.h"
 #include "workloads/trace/window_key.h"
 
-enum { OP_CACHE_BITS = 6 };
+enum { CELL_CACHE_BITS = 6 };
 
 struct dialect {
     const struct op_word *words;
@@ -23,12 +23,16 @@ struct table {
     struct layout layout;
     struct notation notation;
     uint64_t header_digest;
-    /* Parsed `op` cells of up to eight bytes, by their spelling. */
+    /* What short cells were found to say, by their spelling. */
     struct cached_op {
         uint64_t spelling;
-        size_t length;
         struct op_cell parsed;
-    } ops[1 << OP_CACHE_BITS];
+    } ops[1 << CELL_CACHE_BITS];
+    struct cached_class {
+        uint64_t name_spelling;
+        uint64_t id_spelling;
+        uint64_t id;
+    } class_ids[1 << CELL_CACHE_BITS];
     struct stem_cache stems;
     struct class_list classes;
     struct request repeated; /* by op_count */
@@ -36,7 +40,7 @@ struct table {
     uint64_t repeats_left;
     uint64_t rows_without_size;
     struct row row;
-    struct text cells[CHUNK_ROWS * MAX_CELLS + BLOCK_BYTES + 1];
+    cell_edge edges[CHUNK_ROWS * (MAX_CELLS + 1) + BLOCK_BYTES + 1];
 };
 
 bool table_open(struct trace *trace, const struct dialect *dialect, struct error *err);
