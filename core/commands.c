@@ -141,7 +141,7 @@ static void overwrite(const struct call *call, entry_id id, int64_t deadline_ms)
     struct keyspace *keyspace = call->keyspace;
     struct entry *entry = key_entry(keyspace, id);
     const int64_t before = key_begin_change(keyspace, id);
-    key_drop_value(keyspace, id, keyspace->settings.lazy_free_del);
+    key_drop_value(keyspace, id, keyspace->settings.lazy_free_replaced);
     entry->kind = stored_kind(keyspace, call->request->kind);
     entry->value_bytes = call->request->value_bytes;
     if (RARELY(entry_is_collection(entry)))
@@ -156,12 +156,12 @@ static void overwrite(const struct call *call, entry_id id, int64_t deadline_ms)
     key_end_change(keyspace, id, before);
 }
 
-static void delete_key(struct keyspace *keyspace, entry_id id)
+static void delete_key(struct keyspace *keyspace, entry_id id, bool in_background)
 {
     if (!id)
         return;
     key_send_del(keyspace, id);
-    key_remove(keyspace, id, DELETED);
+    key_delete(keyspace, id, in_background);
 }
 
 static bool is_past(const struct keyspace *keyspace, int64_t deadline_ms)
@@ -174,7 +174,9 @@ static ALWAYS_INLINE void store(const struct call *call, entry_id id)
 {
     struct keyspace *keyspace = call->keyspace;
     const int64_t deadline_ms = requested_deadline_ms(call);
-    if (keyspace->server->past_set_expires && is_past(keyspace, deadline_ms)) {
+    if (keyspace->server->past_set != PAST_SET_STORES && is_past(keyspace, deadline_ms)) {
+        if (!id && keyspace->server->past_set == PAST_SET_EXPIRES_NEW)
+            id = create(call, NO_DEADLINE);
         if (id)
             key_remove(keyspace, id, EXPIRED_LAZY);
         return;
@@ -243,7 +245,7 @@ static void change_deadline(const struct call *call, entry_id id, int64_t deadli
     } else if (keyspace->server->past_expire_counts) {
         key_remove(keyspace, id, EXPIRED_LAZY);
     } else {
-        delete_key(keyspace, id);
+        delete_key(keyspace, id, keyspace->settings.lazy_free_expiry);
     }
 }
 
@@ -261,12 +263,13 @@ static void run_getex(const struct call *call)
 
 static void run_getdel(const struct call *call)
 {
-    delete_key(call->keyspace, read_string(call));
+    delete_key(call->keyspace, read_string(call), false);
 }
 
 static void run_del(const struct call *call)
 {
-    delete_key(call->keyspace, lookup(call->keyspace, call->database, call->request->key));
+    delete_key(call->keyspace, lookup(call->keyspace, call->database, call->request->key),
+               call->keyspace->settings.lazy_free_del || has(call, REQUEST_ASYNC));
 }
 
 static void run_expire(const struct call *call)
@@ -349,9 +352,9 @@ static void run_transfer(const struct call *call)
     image.entry.key = key;
     image.entry.key_bytes = moves ? request->key_bytes : (uint16_t)request->value_bytes;
     if (target)
-        key_remove(keyspace, target, DELETED);
+        key_delete(keyspace, target, keyspace->settings.lazy_free_replaced);
     if (!copies)
-        key_remove(keyspace, source, DELETED);
+        key_delete(keyspace, source, true); /* its value moves, which takes no time */
     if (admit(call, db, key)) {
         const entry_id id = key_create(keyspace, &image);
         if (!copies && !keyspace->policy->order)
@@ -407,10 +410,11 @@ static void run_flush(const struct call *call)
 {
     struct keyspace *keyspace = call->keyspace;
     const int64_t began_ns = keyspace->now_ns, keys_before = keyspace->key_count;
+    const bool in_background = keyspace->settings.lazy_free_flush || has(call, REQUEST_ASYNC);
     for (uint32_t i = 0; i < keyspace->open_count; i++)
         if (call->request->op == OP_FLUSHALL || keyspace->open[i] == call->request->db)
-            keys_flush(keyspace, keyspace->open[i]);
-    if (!keyspace->settings.lazy_free_del)
+            keys_flush(keyspace, keyspace->open[i], in_background);
+    if (!in_background)
         keyspace->now_ns += (keys_before - keyspace->key_count) * keyspace->settings.free_cost_ns;
     keyspace_stalled(keyspace, STALL_OTHER, began_ns);
     replicate_as_is(call);

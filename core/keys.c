@@ -201,9 +201,7 @@ static ALWAYS_INLINE void record_departure(struct keyspace *keyspace, entry_id i
 
 static bool frees_lazily(const struct settings *settings, enum departure why)
 {
-    return why == DELETED     ? settings->lazy_free_del
-           : is_eviction(why) ? settings->lazy_free_eviction
-                              : settings->lazy_free_expiry;
+    return is_eviction(why) ? settings->lazy_free_eviction : settings->lazy_free_expiry;
 }
 
 void key_remove(struct keyspace *keyspace, entry_id id, enum departure why)
@@ -226,7 +224,18 @@ void key_remove(struct keyspace *keyspace, entry_id id, enum departure why)
     keyspace->key_count--;
 }
 
-void keys_flush(struct keyspace *keyspace, uint8_t db)
+void key_delete(struct keyspace *keyspace, entry_id id, bool in_background)
+{
+    if (RARELY(entry_is_collection(key_entry(keyspace, id)))) {
+        const int64_t before = key_begin_change(keyspace, id);
+        key_entry(keyspace, id)->value_bytes = 0;
+        key_drop_value(keyspace, id, in_background);
+        key_end_change(keyspace, id, before);
+    }
+    key_remove(keyspace, id, DELETED);
+}
+
+void keys_flush(struct keyspace *keyspace, uint8_t db, bool in_background)
 {
     struct database *database = &keyspace->databases[db];
     struct id_list *doomed = &keyspace->sampling.picked;
@@ -235,7 +244,7 @@ void keys_flush(struct keyspace *keyspace, uint8_t db)
         doomed->count = 0;
         sweep_like_scan(&keyspace->sampling, &keyspace->space, &database->main, &cursor);
         for (uint32_t i = 0; i < doomed->count; i++)
-            key_remove(keyspace, doomed->ids[i], DELETED);
+            key_delete(keyspace, doomed->ids[i], in_background);
     } while (table_keys(&database->main));
     table_clear(&keyspace->space, &database->main);
     table_clear(&keyspace->space, &database->expires);

@@ -90,10 +90,12 @@ void key_set_deadline(struct keyspace *keyspace, entry_id id, int64_t deadline_m
 void key_drop_value(struct keyspace *keyspace, entry_id id, bool in_background);
 
 void key_remove(struct keyspace *keyspace, entry_id id, enum departure why);
+/* A removal by a command, each of which has its own rule for freeing a large collection. */
+void key_delete(struct keyspace *keyspace, entry_id id, bool in_background);
 /* Tells the replica, if there is one, that a key has gone. */
 void key_send_del(struct keyspace *keyspace, entry_id id);
 /* Removes every key of a database, and frees its tables. */
-void keys_flush(struct keyspace *keyspace, uint8_t db);
+void keys_flush(struct keyspace *keyspace, uint8_t db, bool in_background);
 
 void key_set_timer(struct keyspace *keyspace, entry_id id);
 /* Adds to a tally, `sign` times, how long a key with a deadline has been stale by `until_ns`. */

@@ -56,6 +56,7 @@ enum request_flag {
     REQUEST_CONTINUES = 1 << 9,
     /* A further member in the same command: the key has been looked up and touched already. */
     REQUEST_SAME_KEY = 1 << 10,
+    REQUEST_ASYNC = 1 << 11, /* UNLINK and FLUSHALL ASYNC */
 };
 
 enum value_kind {

@@ -54,10 +54,10 @@ static const struct server servers[] = {
      .most_samples = 64},
     {"redis-8.8", "one object per key; the two LRM policies",
      &entryless_dict, {SWEEP_LIKE_SCAN, 20, true}, LAYOUT_REDIS_OBJECT, .startup_bytes = 710616,
-     .most_samples = 64, .has_lrm = true, .past_set_expires = true},
+     .most_samples = 64, .has_lrm = true, .past_set = PAST_SET_EXPIRES_NEW},
     {"valkey-9.1", "buckets of seven keys; one object per key; lazy freeing",
      &valkey_hashtable, {SWEEP_LIKE_SCAN, 10, true}, LAYOUT_VALKEY_OBJECT, .startup_bytes = 927424,
-     .most_samples = 64, .frees_lazily = true, .past_set_expires = true,
+     .most_samples = 64, .frees_lazily = true, .past_set = PAST_SET_EXPIRES_OLD,
      .past_expire_counts = true},
 };
 // clang-format on

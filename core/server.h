@@ -28,6 +28,13 @@ enum sweep {
     SWEEP_LIKE_SCAN, /* a cursor in reverse-binary order, which a resize cannot mislead */
 };
 
+/* What SET does with a deadline that has passed. */
+enum past_set {
+    PAST_SET_STORES,      /* a stale key */
+    PAST_SET_EXPIRES_OLD, /* stores nothing, and counts an expiry if the key was there */
+    PAST_SET_EXPIRES_NEW, /* counts one regardless, as if it had stored the key first */
+};
+
 struct table_rules {
     uint32_t bucket_bytes;
     uint32_t bucket_slots; /* keys that a bucket holds; the table doubles at that load */
@@ -65,8 +72,8 @@ struct server {
     bool exists_touches;       /* as does any read that later versions let pass unnoticed */
     bool set_xx_touches_twice;
     bool replicates_relative_ttl; /* of SET, so that a replica's deadline is later by the lag */
-    bool past_set_expires;   /* SET with a past deadline stores nothing, and counts an expiry */
-    bool past_expire_counts; /* EXPIRE with a past deadline counts an expiry */
+    bool past_expire_counts;      /* EXPIRE with a past deadline counts an expiry */
+    enum past_set past_set;
 };
 
 /* NULL past the end. */

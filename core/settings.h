@@ -26,6 +26,8 @@ enum fast_gate { FAST_GATE_TIMEOUT, FAST_GATE_STALE };
     X(int64_t, lazy_free_eviction, "lazyfree-lazy-eviction", CHOICE, REDIS, NULL, WORDS("no", "yes"), "free evicted collections in the background; by default as the server does") \
     X(int64_t, lazy_free_expiry, "lazyfree-lazy-expire", CHOICE, REDIS, NULL, WORDS("no", "yes"), "the same for expired collections") \
     X(int64_t, lazy_free_del, "lazyfree-lazy-user-del", CHOICE, REDIS, NULL, WORDS("no", "yes"), "the same for deleted collections") \
+    X(int64_t, lazy_free_replaced, "lazyfree-lazy-server-del", CHOICE, REDIS, NULL, WORDS("no", "yes"), "the same for collections that SET, RENAME or COPY replaces") \
+    X(int64_t, lazy_free_flush, "lazyfree-lazy-user-flush", CHOICE, REDIS, NULL, WORDS("no", "yes"), "the same for all that a flush removes") \
     X(int64_t, replica_ignores_maxmemory, "replica-ignore-maxmemory", CHOICE, REDIS, "yes", WORDS("no", "yes"), "a replica leaves eviction to its master") \
     X(int64_t, databases, "databases", COUNT, OPTION_IN_REDIS, "16", RANGE(1, 65536), "the number of databases")
 

@@ -67,7 +67,7 @@ void snapshot_restart(const struct snapshot *snapshot, struct keyspace *keyspace
 {
     keyspace_set_forked(keyspace, false);
     for (uint32_t i = 0; i < keyspace->open_count; i++)
-        keys_flush(keyspace, keyspace->open[i]);
+        keys_flush(keyspace, keyspace->open[i], true);
     keyspace->cycle = (struct cycle_state){0};
     keyspace->eviction.pool.bottom = keyspace->eviction.pool.top;
     keyspace->stats.dropped_on_load = 0;

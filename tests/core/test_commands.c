@@ -52,18 +52,21 @@ TEST(servers_differ_over_deadlines_in_the_past)
 {
     static const struct {
         const char *server;
-        double after_expire, after_set, keys;
-    } rows[] = {{"redis-7.0", 0, 0, 1}, {"redis-8.8", 0, 1, 0}, {"valkey-9.1", 1, 2, 0}};
+        double after_expire, after_set, after_new_set, keys;
+    } rows[] = {{"redis-7.0", 0, 0, 0, 2}, {"redis-8.8", 0, 1, 2, 0}, {"valkey-9.1", 1, 2, 2, 0}};
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         struct rig rig = rig_start("server=%s", rows[i].server);
         rig_fill(&rig, 1, 2, 0);
         rig_send(&rig,
                  (struct request){.op = OP_EXPIRE, .key = 1, .flags = REQUEST_TTL, .ttl_ms = -5});
         assert_near(METRIC(rig, expired_keys), rows[i].after_expire, 0);
-        rig_send(&rig,
-                 (struct request){
-                     .op = OP_SET, .key = 2, .flags = REQUEST_TTL | REQUEST_TTL_AT, .ttl_ms = -5});
+        struct request set = {
+            .op = OP_SET, .key = 2, .flags = REQUEST_TTL | REQUEST_TTL_AT, .ttl_ms = -5};
+        rig_send(&rig, set);
         assert_near(METRIC(rig, expired_keys), rows[i].after_set, 0);
+        set.key = 3;
+        rig_send(&rig, set);
+        assert_near(METRIC(rig, expired_keys), rows[i].after_new_set, 0);
         assert_near(METRIC(rig, keys), rows[i].keys, 0);
         rig_stop(&rig);
     }

@@ -116,13 +116,14 @@ static void object(struct translation *t)
 
 static void flush(struct translation *t)
 {
-    if (t->arg_count == 1 || (t->arg_count == 2 && (arg_is(t, 1, "SYNC") || arg_is(t, 1, "ASYNC"))))
-        emit_named(t, t->command->op, (struct key_name){"", 0});
+    const bool async = t->arg_count == 2 && arg_is(t, 1, "ASYNC");
+    if (async || t->arg_count == 1 || (t->arg_count == 2 && arg_is(t, 1, "SYNC")))
+        emit_named(t, t->command->op, (struct key_name){"", 0})->flags |= async ? REQUEST_ASYNC : 0;
 }
 
 const struct command key_commands[] = {
     {"DEL", -2, every_key, .op = OP_DEL},
-    {"UNLINK", -2, every_key, .op = OP_DEL},
+    {"UNLINK", -2, every_key, OP_DEL, .flags = REQUEST_ASYNC},
     {"EXISTS", -2, every_key, .op = OP_PEEK},
     {"TOUCH", -2, every_key, .op = OP_GET},
     {"TYPE", 2, first_key, .op = OP_PEEK},
