@@ -1,4 +1,6 @@
-# make test-verify   holds the simulator against a real redis-server, or REDIS_SERVER=FILE
+# make test-verify       holds the simulator against a real redis-server, or REDIS_SERVER=FILE
+# make fidelity-record   records results/fidelity anew on SERVERS="FILE..." and LRM_SERVERS="FILE..."
+# make fidelity          rebuilds the study from those recordings, with no server
 # hiredis is used where it is installed; HIREDIS=no builds without it.
 
 HIREDIS ?= $(shell $(CC) $(LANGUAGE) -E -include hiredis/hiredis.h -x c /dev/null >/dev/null 2>&1 && echo yes)
@@ -7,8 +9,20 @@ LANGUAGE += -DEVICTSIM_HIREDIS
 LIBS += -lhiredis
 endif
 
-.PHONY: test-verify
+SERVERS ?= redis-server
+FIDELITY = scripts/fidelity --program $(BUILD)/evictsim
+
+.PHONY: test-verify fidelity fidelity-record
 test-verify:
 	@scripts/install-packages run test verify
 	@$(MAKE) --no-print-directory $(JOBS) all
 	EVICTSIM=$(abspath $(BUILD)/evictsim) PYTHONPATH=tests/cli $(UNITTEST) discover -s tests/verify
+
+fidelity: default
+	@$(FIDELITY) report
+
+# A disagreement stops nothing: the report shows it, and then fails.
+fidelity-record: default
+	@for server in $(SERVERS); do $(FIDELITY) record $$server lru lfu stale || [ $$? = 3 ] || exit; done
+	@for server in $(LRM_SERVERS); do $(FIDELITY) record $$server lrm || [ $$? = 3 ] || exit; done
+	@$(FIDELITY) report
