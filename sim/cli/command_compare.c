@@ -12,23 +12,11 @@ static struct phrase default_policies(const struct settings *settings)
     return names;
 }
 
-static struct phrase all_policies(void)
-{
-    struct phrase names = {""};
-    for (size_t i = 0; policy_at(i); i++)
-        phrase_add(&names, "%s,", policy_at(i)->name);
-    return names;
-}
-
 static bool compare_policies(struct study *study, struct error *err)
 {
-    const char *chosen = argument(study->arguments, "policies");
-    const struct phrase usual =
-        chosen ? all_policies() : default_policies(&study->setup.config.settings);
     if (argument(study->arguments, "maxmemory-policy"))
         return fail_usage(err, "compare varies maxmemory-policy itself; choose with --policies");
-    if (!grid_add_axis(&study->grid, &setting_rows[SETTING_policy],
-                       chosen && !name_equals(chosen, "all") ? chosen : usual.text, err))
+    if (!study_vary_policies(study, default_policies(&study->setup.config.settings).text, err))
         return false;
     study_assume_capacity(study);
     return study_run_grid(study, err) && study_publish(study, err);

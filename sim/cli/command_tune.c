@@ -55,9 +55,6 @@ static bool read_kept(const struct study *study, bool is_kept[SETTING_COUNT], st
     const struct event_list *events = &study->setup.events;
     for (size_t i = 0; i < events->count; i++) {
         const struct option_row *row = events->events[i].setting;
-        if (row == &setting_rows[SETTING_maxmemory_bytes] || row == &setting_rows[SETTING_policy])
-            return fail_usage(err, "the timed change '%s' would override what tune chooses",
-                              events->events[i].label);
         if (row)
             is_kept[row - setting_rows] = true;
     }
@@ -74,7 +71,8 @@ static void show_time_taken(void *progress, double share)
 static bool prepare(struct study *study, struct search *search, struct error *err)
 {
     if (!read_goals(study->arguments, &search->goals, err) ||
-        !read_policies(study, &search->policies, err) || !read_kept(study, search->is_kept, err) ||
+        !study_owns_limit_and_policy(study, err) || !read_policies(study, &search->policies, err) ||
+        !read_kept(study, search->is_kept, err) ||
         !argument_count(study->arguments, "repeats", 1, MOST_SEEDS, &search->seeds, err))
         return false;
     study->runner_options.keeps_inputs = true;

@@ -6,6 +6,7 @@
     X(compare) \
     X(sweep) \
     X(merge) \
+    X(mrc) \
     X(tune) \
     X(demo) \
     X(analyze) \

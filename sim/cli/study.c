@@ -2,6 +2,7 @@
 
 #include "sim/cli/output.h"
 #include "sim/cli/warnings.h"
+#include "sim/report/text.h"
 #include "sim/run/machine.h"
 #include "sim/run/record.h"
 
@@ -126,6 +127,28 @@ void study_close(struct study *study)
 static bool is_capacity(const struct option_row *row)
 {
     return row == &setting_rows[SETTING_maxmemory_bytes] || row == &setting_rows[SETTING_max_keys];
+}
+
+bool study_vary_policies(struct study *study, const char *usual, struct error *err)
+{
+    const char *chosen = argument(study->arguments, "policies");
+    struct phrase all = {""};
+    for (size_t i = 0; policy_at(i); i++)
+        phrase_add(&all, "%s,", policy_at(i)->name);
+    if (chosen && name_equals(chosen, "all"))
+        chosen = all.text;
+    return grid_add_axis(&study->grid, &setting_rows[SETTING_policy], chosen ? chosen : usual, err);
+}
+
+bool study_owns_limit_and_policy(const struct study *study, struct error *err)
+{
+    for (size_t i = 0; i < study->setup.events.count; i++) {
+        const struct event *event = &study->setup.events.events[i];
+        if (is_capacity(event->setting) || event->setting == &setting_rows[SETTING_policy])
+            return fail_usage(err, "the timed change '%s' would override what %s chooses",
+                              event->label, study->arguments->command->name);
+    }
+    return true;
 }
 
 void study_assume_capacity(struct study *study)

@@ -40,6 +40,10 @@ void study_fill_head(struct study *study);
 bool study_publish(struct study *study, struct error *err);
 void study_close(struct study *study);
 
+/* Adds the axis of --policies, or of `usual` without it. */
+bool study_vary_policies(struct study *study, const char *usual, struct error *err);
+/* Refuses timed changes of them, for a command that chooses them itself. */
+bool study_owns_limit_and_policy(const struct study *study, struct error *err);
 /* Where no capacity is given, gives a workload one at which policies differ, and says so. */
 void study_assume_capacity(struct study *study);
 

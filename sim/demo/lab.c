@@ -125,7 +125,7 @@ void trial_finish(struct trial *trial)
 {
     struct lab *lab = trial->lab;
     struct source unclassed = {0};
-    const struct finished_run run = {trial->config, trial->simulation, &unclassed};
+    const struct finished_run run = {trial->config, trial->simulation, &unclassed, NULL};
     lab->failed = lab->failed || !simulation_finish(trial->simulation, lab->err) ||
                   !record_run(lab->results, results_slots(lab->results), &run, lab->err);
     trial_measure(trial);

@@ -1,45 +1,12 @@
 #include "sim/run/future.h"
 
 #include "core/commands.h"
+#include "sim/run/last_uses.h"
 
-enum { FIRST_SLOTS = 1 << 12, MOST_REQUESTS = INT32_MAX };
+enum { LEAST_GROWTH = 1 << 12, MOST_REQUESTS = INT32_MAX };
 
 /* Marks a next use that is no read, such as an EXPIRE: the one after it counts. */
 #define PASS_THROUGH (UINT32_C(1) << 31)
-
-struct __attribute__((packed, aligned(4))) last_use {
-    uint64_t key;
-    uint32_t request; /* from 1; 0 is an empty slot */
-};
-
-struct last_uses {
-    struct last_use *slots;
-    size_t mask, count;
-};
-
-static uint64_t name_of(const struct request *request)
-{
-    return history_record(request->db, request->key) | (request->key & CAUSE_MASK);
-}
-
-static struct last_use *slot_of(const struct last_uses *uses, uint64_t key)
-{
-    size_t slot = key & uses->mask;
-    while (uses->slots[slot].key != key && uses->slots[slot].request)
-        slot = (slot + 1) & uses->mask;
-    return &uses->slots[slot];
-}
-
-static void grow(struct last_uses *uses, struct allocator *allocator)
-{
-    const struct last_uses old = *uses;
-    uses->mask = old.slots ? 2 * old.mask + 1 : FIRST_SLOTS - 1;
-    uses->slots = allocate(allocator, uses->mask + 1, sizeof *uses->slots);
-    for (size_t slot = 0; old.slots && slot <= old.mask; slot++)
-        if (old.slots[slot].request)
-            *slot_of(uses, old.slots[slot].key) = old.slots[slot];
-    release(allocator, old.slots);
-}
 
 /* What a request is to the one before it on the same key. */
 static uint32_t use_by(const struct request *request, uint32_t number)
@@ -55,11 +22,10 @@ static void learn_batch(struct future *future, struct last_uses *uses, const str
 {
     uint32_t before[BATCH_LENGTH];
     const uint32_t first = (uint32_t)future->count + 1;
-    for (size_t i = 0; i < batch->count; i++)
-        __builtin_prefetch(&uses->slots[name_of(&batch->requests[i]) & uses->mask]);
+    last_uses_prefetch(uses, batch->requests, batch->count);
     for (uint32_t i = 0; i < batch->count; i++) {
-        const uint64_t key = name_of(&batch->requests[i]);
-        struct last_use *slot = slot_of(uses, key);
+        const uint64_t key = last_uses_name(&batch->requests[i]);
+        struct last_use *slot = last_uses_slot(uses, key);
         before[i] = slot->request;
         uses->count += !slot->request;
         *slot = (struct last_use){key, first + i};
@@ -80,10 +46,9 @@ static bool learn(struct future *future, struct source *source, struct error *er
             return false;
         if (future->count + batch.count > MOST_REQUESTS)
             return fail(err, "belady takes at most %s requests", format_count(MOST_REQUESTS).text);
-        if ((uses.count + BATCH_LENGTH) * 4 > uses.mask * 3)
-            grow(&uses, &future->allocator);
+        last_uses_reserve(&uses, &future->allocator);
         if (future->count + BATCH_LENGTH >= capacity) {
-            capacity += capacity / 4 + FIRST_SLOTS;
+            capacity += capacity / 4 + LEAST_GROWTH;
             future->next_use = allocate_more(&future->allocator, future->next_use, capacity,
                                              sizeof *future->next_use);
         }

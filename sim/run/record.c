@@ -97,6 +97,26 @@ static char *series_json(const struct series *series)
     return NULL;
 }
 
+static cJSON *run_json(const struct config *config, const double summary[METRIC_COUNT])
+{
+    cJSON *json = cJSON_CreateObject();
+    cJSON_AddItemToObject(json, "config", config_json(config));
+    record_metrics(cJSON_AddObjectToObject(json, "summary"), summary, IN_SUMMARY);
+    return json;
+}
+
+/* Takes the JSON over. */
+static bool store(struct results *results, size_t index, cJSON *json, const struct series *series,
+                  struct error *err)
+{
+    char *text = series_json(series);
+    const bool stored =
+        text ? results_put(results, index, json, text, err) : fail(err, "out of memory");
+    free(text);
+    cJSON_Delete(json);
+    return stored;
+}
+
 bool record_run(struct results *results, size_t index, const struct finished_run *run,
                 struct error *err)
 {
@@ -105,18 +125,18 @@ bool record_run(struct results *results, size_t index, const struct finished_run
         return false;
     double values[METRIC_COUNT];
     census_read(census, EVERY, EVERY, values);
-    cJSON *json = cJSON_CreateObject();
-    cJSON_AddItemToObject(json, "config", config_json(&run->config));
-    record_metrics(cJSON_AddObjectToObject(json, "summary"), values, IN_SUMMARY);
+    cJSON *json = run_json(&run->config, values);
     add_groups(json, run, census);
     add_events(json, run->simulation);
     census_destroy(census);
-    char *series = series_json(simulation_series(run->simulation));
-    const bool stored =
-        series ? results_put(results, index, json, series, err) : fail(err, "out of memory");
-    free(series);
-    cJSON_Delete(json);
-    return stored;
+    return store(results, index, json, simulation_series(run->simulation), err);
+}
+
+bool record_figures(struct results *results, size_t index, const struct config *config,
+                    const double summary[METRIC_COUNT], const struct series *series,
+                    struct error *err)
+{
+    return store(results, index, run_json(config, summary), series, err);
 }
 
 cJSON *record_input(const struct source_info *info)

@@ -7,6 +7,10 @@
 
 bool record_run(struct results *results, size_t index, const struct finished_run *run,
                 struct error *err);
+/* A run that was worked out, not simulated, and so has no breakdowns or events. */
+bool record_figures(struct results *results, size_t index, const struct config *config,
+                    const double summary[METRIC_COUNT], const struct series *series,
+                    struct error *err);
 /* Adds the metrics that stand in `place` to the object, and returns it. */
 cJSON *record_metrics(cJSON *object, const double values[METRIC_COUNT], enum metric_place place);
 /* The "input" field. */

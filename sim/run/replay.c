@@ -66,8 +66,8 @@ bool replay_input(struct shared_input *input, const struct config *config,
 {
     plan.settings = config->settings;
     const bool with_future = needs_future(&plan);
-    *run = (struct finished_run){.config = *config,
-                                 .source = shared_input_open(input, with_future, err)};
+    *run = (struct finished_run){
+        .config = *config, .input = input, .source = shared_input_open(input, with_future, err)};
     if (!run->source || !feed_all(run, with_future ? &input->future : NULL, &plan, control, err)) {
         finished_run_close(run);
         return false;

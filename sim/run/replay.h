@@ -18,6 +18,7 @@ struct finished_run {
     struct config config; /* as it ran: nothing is left to defaults or shares */
     struct simulation *simulation;
     struct source *source; /* read to its end, for its info */
+    struct shared_input *input;
 };
 
 /* `plan` gives all but the settings. On success the caller owes a finished_run_close. */
