@@ -2,6 +2,9 @@
 
 #include "core/policy.h"
 #include "sim/cli/terminal.h"
+#include "sim/results/fields.h"
+
+#include <string.h>
 
 static double number(const cJSON *run, const char *part, const char *name)
 {
@@ -15,16 +18,27 @@ static const char *word(const cJSON *parent, const char *part, const char *name)
     return text ? text : "";
 }
 
+static bool warn_if_lacking(const struct server *server, const struct policy *policy)
+{
+    if (!policy || !server || policy_in_server(policy, server))
+        return false;
+    terminal_say("warning: %s has no %s, which %s; it is simulated as if it had", server->name,
+                 policy->name,
+                 policy->availability == IN_NO_SERVER ? "is in no server" : "came with Redis 8.8");
+    return true;
+}
+
+/* Tables mark a first policy that is in no server, but not one that an event brings. */
 static bool warn_of_missing_policy(const cJSON *run)
 {
-    const struct policy *policy = policy_named(word(run, "config", "maxmemory-policy"));
+    const struct policy *first = policy_named(word(run, "config", "maxmemory-policy"));
     const struct server *server = server_nearest(word(run, "config", "server"));
-    if (!policy || !server || policy->availability == IN_NO_SERVER ||
-        policy_in_server(policy, server))
-        return false;
-    terminal_say("warning: %s has no %s, which came with Redis 8.8; it is simulated as if it had",
-                 server->name, policy->name);
-    return true;
+    bool warned = first && first->availability != IN_NO_SERVER && warn_if_lacking(server, first);
+    for (const cJSON *event = field_items(run, "events"); event && !warned; event = event->next) {
+        const char *value = strchr(field_text(event, "label"), '=');
+        warned = value && warn_if_lacking(server, policy_named(value + 1));
+    }
+    return warned;
 }
 
 /* A capture begins on a warm server, and the simulation on an empty one. */
