@@ -9,6 +9,7 @@
 #include <stdbool.h>
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NEVER_INLINE __attribute__((noinline))
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 
 /* 0 is no entry. Its slot exists and links to itself, so that chains can be walked past the end. */

@@ -5,9 +5,6 @@
 
 #include <math.h>
 
-/* How many requests ahead to fetch a bucket, the first key of its chain, and the second. */
-enum { BUCKET_AHEAD = 18, FIRST_KEY_AHEAD = 11, SECOND_KEY_AHEAD = 5 };
-
 #define MAX_TTL_MS (MAX_TIME_NS / NS_PER_MS)
 
 /* A command in progress. */
@@ -197,7 +194,7 @@ static void run_set(const struct call *call)
     if (has(call, REQUEST_GUARDED) && keyspace->guard_failed)
         return;
     if (has(call, REQUEST_READS_OLD)) {
-        const entry_id old = lookup_to_read(keyspace, call->database, call->request);
+        const entry_id old = lookup_to_read(keyspace, call->database, call->request, 0);
         if (old && entry_is_collection(key_entry(keyspace, old)))
             return;
     }
@@ -210,16 +207,16 @@ static void run_set(const struct call *call)
 }
 
 /* The SET with which a client follows a miss: a command of its own, with its own eviction check. */
-static void refill(const struct call *call)
+static NEVER_INLINE void refill(struct keyspace *keyspace, struct database *database,
+                                const struct request *request)
 {
-    struct keyspace *keyspace = call->keyspace;
-    if (!make_room(keyspace, call->request, true)) {
-        refuse(call);
+    if (!make_room(keyspace, request, true)) {
+        refuse(&(struct call){keyspace, database, request});
         return;
     }
     if (RARELY(keyspace->space.rehashing))
-        lookup_rehash_steps(keyspace, call->database, call->request->key);
-    store(call, 0);
+        lookup_rehash_steps(keyspace, database, request->key);
+    store(&(struct call){keyspace, database, request}, 0);
 }
 
 static void run_peek(const struct call *call)
@@ -252,7 +249,7 @@ static void change_deadline(const struct call *call, entry_id id, int64_t deadli
 /* A read that goes on only if the key holds a string. */
 static entry_id read_string(const struct call *call)
 {
-    const entry_id id = lookup_to_read(call->keyspace, call->database, call->request);
+    const entry_id id = lookup_to_read(call->keyspace, call->database, call->request, 0);
     return entry_is_collection(key_entry(call->keyspace, id)) ? 0 : id;
 }
 
@@ -339,7 +336,7 @@ static void run_transfer(const struct call *call)
     const uint8_t db = moves ? (uint8_t)request->operand : request->db;
     const uint64_t key = moves ? request->key : request->operand;
     const entry_id source =
-        copies ? lookup_to_read(keyspace, call->database, request) : lookup_to_write(call);
+        copies ? lookup_to_read(keyspace, call->database, request, 0) : lookup_to_write(call);
     if (!source || (db == request->db && key == request->key))
         return;
     const entry_id target = lookup(keyspace, keyspace_database(keyspace, db), key);
@@ -454,44 +451,43 @@ static void run_command(const struct call *call)
         refuse(call);
 }
 
-/* It assumes that the requests ahead use the same database; if not, it only wastes a fetch. */
-static ALWAYS_INLINE void prefetch_ahead(const struct keyspace *keyspace,
-                                         const struct database *database,
-                                         const struct request *request)
+/* `guess` is the request's key, or any other. */
+static ALWAYS_INLINE void serve(struct keyspace *keyspace, const struct request *request,
+                                entry_id guess)
 {
-    const struct table_space *space = &keyspace->space;
-    const struct entry *entries = space->arena.entries;
-    const entry_id *heads = database->main.arrays[0].heads;
-    const uint32_t mask = database->main.arrays[0].mask;
-    __builtin_prefetch(&heads[table_hash(space, request[BUCKET_AHEAD].key) & mask]);
-    __builtin_prefetch(&entries[heads[table_hash(space, request[FIRST_KEY_AHEAD].key) & mask]]);
-    const uint64_t key = request[SECOND_KEY_AHEAD].key;
-    const entry_id first = heads[table_hash(space, key) & mask];
-    const entry_id likely = pick_if_equal(entries[first].key, key, first, entries[first].next);
-    __builtin_prefetch(&entries[likely]);
-    if (keyspace->deadline_count)
-        __builtin_prefetch(&space->arena.deadlines[likely]);
+    keyspace_reach(keyspace, request->time_ns);
+    keyspace->request = request;
+    struct database *database = keyspace_database(keyspace, request->db);
+    if (request->op > OP_GET) {
+        run_command(&(struct call){keyspace, database, request});
+        return;
+    }
+    make_room(keyspace, request, false);
+    if (!lookup_to_read(keyspace, database, request, guess) && request->op == OP_FETCH)
+        refill(keyspace, database, request);
+}
+
+static bool can_follow(const struct keyspace *keyspace, const struct request *request)
+{
+    return (request->time_ns < keyspace->horizon_ns && keyspace->now_ns < keyspace->horizon_ns) ||
+           request->time_ns == request[-1].time_ns;
 }
 
 size_t commands_serve(struct keyspace *keyspace, const struct request *requests, size_t count)
 {
+    struct lookahead *ahead = &keyspace->lookahead;
     const struct request *request = requests, *const end = requests + count;
     do {
-        keyspace_reach(keyspace, request->time_ns);
-        keyspace->request = request;
-        struct database *database = keyspace_database(keyspace, request->db);
-        if (end - request > BUCKET_AHEAD)
-            prefetch_ahead(keyspace, database, request);
-        if (request->op > OP_GET) {
-            run_command(&(struct call){keyspace, database, request});
-        } else {
-            make_room(keyspace, request, false);
-            if (!lookup_to_read(keyspace, database, request) && request->op == OP_FETCH)
-                refill(&(struct call){keyspace, database, request});
-        }
-    } while (++request < end && ((request->time_ns < keyspace->horizon_ns &&
-                                  keyspace->now_ns < keyspace->horizon_ns) ||
-                                 request->time_ns == request[-1].time_ns));
+        if (ahead->taken == ahead->count)
+            lookahead_fill(keyspace, request, (size_t)(end - request));
+        const struct request *const last =
+            request + least_of(end - request, ahead->count - ahead->taken);
+        const entry_id *guess = &ahead->guesses[ahead->taken];
+        do
+            serve(keyspace, request++, *guess++);
+        while (request < last && can_follow(keyspace, request));
+        ahead->taken = (uint32_t)(guess - ahead->guesses);
+    } while (request < end && can_follow(keyspace, request));
     keyspace->request = NULL;
     return (size_t)(request - requests);
 }

@@ -23,6 +23,23 @@ enum {
     SKIPLIST_NODE_BYTES = 48,
 };
 
+int64_t string_object_bytes_of_any(const struct footprint *model, int64_t length)
+{
+    return length <= MOST_EMBEDDED ? size_class(model, EMBEDDED_HEADER_BYTES + length)
+                                   : size_class(model, string_bytes(length)) + OBJECT_BYTES;
+}
+
+void footprint_init(struct footprint *model, enum key_layout layout, int64_t quantum)
+{
+    model->layout = layout;
+    model->quantum = quantum;
+    model->dict_entry_bytes = size_class(model, DICT_ENTRY_BYTES);
+    for (int64_t length = 0; length < TABULATED_NAMES; length++)
+        model->name_bytes[length] = (uint16_t)size_class(model, string_bytes(length));
+    for (int64_t length = 0; length < TABULATED_STRINGS; length++)
+        model->object_bytes[length] = (uint16_t)string_object_bytes_of_any(model, length);
+}
+
 static int64_t parts_per_member(uint8_t kind)
 {
     return kind == VALUE_HASH || kind == VALUE_ZSET ? 2 : 1;
@@ -60,7 +77,7 @@ static int64_t collection_bytes(const struct footprint *model, uint8_t kind,
         return size_class(model, packed_bytes(kind, collection));
     const int64_t count = (int64_t)collection->count, strings = kind == VALUE_HASH ? 2 : 1;
     const int64_t member =
-        size_class(model, DICT_ENTRY_BYTES) + (kind == VALUE_ZSET ? SKIPLIST_NODE_BYTES : 0) +
+        model->dict_entry_bytes + (kind == VALUE_ZSET ? SKIPLIST_NODE_BYTES : 0) +
         strings * size_class(model, string_bytes((int64_t)collection->bytes / count / strings));
     const int64_t buckets = INT64_C(2) << (63 - __builtin_clzll((collection->count - 1) | 2));
     return size_class(model, DICT_BYTES) + count * member + 8 * buckets;

@@ -11,10 +11,18 @@
 
 enum { OBJECT_BYTES = 16, DICT_ENTRY_BYTES = 24, EMBEDDED_HEADER_BYTES = 20, MOST_EMBEDDED = 44 };
 
+enum { TABULATED_NAMES = 256, TABULATED_STRINGS = 4096 };
+
 struct footprint {
     enum key_layout layout;
     int64_t quantum;
+    /* The rules below, worked out once for the usual lengths. */
+    int64_t dict_entry_bytes;
+    uint16_t name_bytes[TABULATED_NAMES];
+    uint16_t object_bytes[TABULATED_STRINGS];
 };
+
+void footprint_init(struct footprint *model, enum key_layout layout, int64_t quantum);
 
 static inline int64_t size_class(const struct footprint *model, int64_t bytes)
 {
@@ -30,24 +38,28 @@ static inline int64_t string_bytes(int64_t length)
            INT64_C(4) * (length > 65535);
 }
 
+int64_t string_object_bytes_of_any(const struct footprint *model, int64_t length);
+
 /* A string with its object header: a value up to 7.4, or a command's argument in any version. */
 static inline int64_t string_object_bytes(const struct footprint *model, int64_t length)
 {
-    const bool embedded = length <= MOST_EMBEDDED;
-    return size_class(model, embedded ? EMBEDDED_HEADER_BYTES + length : string_bytes(length)) +
-           (embedded ? 0 : OBJECT_BYTES);
+    return RARELY(length >= TABULATED_STRINGS) ? string_object_bytes_of_any(model, length)
+                                               : model->object_bytes[length];
 }
 
 int64_t footprint_of_any(const struct footprint *model, const struct arena *arena, entry_id id);
 
-static inline int64_t separate_key_bytes(const struct footprint *model, const struct entry *entry)
+static ALWAYS_INLINE int64_t separate_key_bytes(const struct footprint *model,
+                                                const struct entry *entry)
 {
-    return size_class(model, string_bytes(entry->key_bytes)) +
-           (size_class(model, DICT_ENTRY_BYTES) << !!(entry->flags & ENTRY_EXPIRES));
+    return (RARELY(entry->key_bytes >= TABULATED_NAMES)
+                ? size_class(model, string_bytes(entry->key_bytes))
+                : model->name_bytes[entry->key_bytes]) +
+           (model->dict_entry_bytes << !!(entry->flags & ENTRY_EXPIRES));
 }
 
-static inline int64_t footprint_of(const struct footprint *model, const struct arena *arena,
-                                   entry_id id)
+static ALWAYS_INLINE int64_t footprint_of(const struct footprint *model, const struct arena *arena,
+                                          entry_id id)
 {
     const struct entry *entry = &arena->entries[id];
     if (model->layout != LAYOUT_SEPARATE || entry->kind != VALUE_STRING ||

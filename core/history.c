@@ -1,6 +1,6 @@
 #include "core/history.h"
 
-enum { FIRST_CAPACITY = 1 << 12, ROOMY_BELOW = 1 << 20, RELEASE_EVERY = 1 << 19 };
+enum { FIRST_CAPACITY = 1 << 12, ROOMY_BELOW = 1 << 21, RELEASE_EVERY = 1 << 19 };
 
 void history_start(struct history *history, struct allocator *allocator)
 {

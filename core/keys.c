@@ -41,10 +41,15 @@ void key_set_timer(struct keyspace *keyspace, entry_id id)
         keyspace->horizon_ns = due_ns;
 }
 
-static void drop_deadline(struct keyspace *keyspace, entry_id id)
+static ALWAYS_INLINE void clear_deadline(struct keyspace *keyspace, struct database *database,
+                                         entry_id id)
 {
     struct entry *entry = key_entry(keyspace, id);
-    table_remove(&keyspace->space, &keyspace->databases[entry->db].expires, id);
+    if (!(entry->flags & ENTRY_EXPIRES)) {
+        table_step(&keyspace->space, &database->expires, entry->key);
+        return;
+    }
+    table_remove(&keyspace->space, &database->expires, id);
     entry->flags &= (uint8_t)~ENTRY_EXPIRES;
     keyspace->deadline_count--;
     if (keyspace->settings.expiry == EXPIRY_TIMER)
@@ -57,10 +62,7 @@ void key_set_deadline(struct keyspace *keyspace, entry_id id, int64_t deadline_m
     struct database *database = &keyspace->databases[entry->db];
     const bool had_one = entry->flags & ENTRY_EXPIRES;
     if (deadline_ms == NO_DEADLINE) {
-        if (had_one)
-            drop_deadline(keyspace, id);
-        else
-            table_step(&keyspace->space, &database->expires, entry->key);
+        clear_deadline(keyspace, database, id);
         return;
     }
     arena_deadline(&keyspace->space.arena, id)->unix_ms = deadline_ms;
@@ -87,35 +89,22 @@ void key_start_usage(struct keyspace *keyspace, entry_id id)
                 : keyspace->usage.lru_clock;
 }
 
-static bool has_detail(const struct entry *entry)
-{
-    return entry_is_collection(entry) || entry->flags & ENTRY_APPENDED;
-}
-
-entry_id key_create(struct keyspace *keyspace, const struct key_image *image)
+void key_enter(struct keyspace *keyspace, entry_id id, int64_t deadline_ms)
 {
     struct table_space *space = &keyspace->space;
-    const entry_id id = arena_take(&space->arena);
-    struct entry *entry = key_entry(keyspace, id);
-    *entry = image->entry;
-    entry->flags = (uint8_t)((entry->flags & ENTRY_APPENDED) | ENTRY_STORED);
-    space->arena.created_s[id] = image->created_s;
-    if (RARELY(has_detail(entry)))
-        *arena_detail(&space->arena, id) = image->detail;
-
+    const struct entry *entry = key_entry(keyspace, id);
     struct database *database = keyspace_database(keyspace, entry->db);
     if (RARELY(table_insert(space, &database->main, id)))
         keyspace->growths[keyspace->growth_count++ % MOST_GROWTHS] =
             (struct growth){keyspace->now_ns, database->main.arrays[1].size, entry->db};
-    if (image->deadline_ms != NO_DEADLINE)
-        key_set_deadline(keyspace, id, image->deadline_ms);
+    if (deadline_ms != NO_DEADLINE)
+        key_set_deadline(keyspace, id, deadline_ms);
     keyspace->key_count++;
     database->tallies[entry->class_id].created++;
     book(keyspace, id, 1);
     keyspace_note_peak(keyspace);
     history_note(&keyspace->history, entry->db, entry->key, MISS_EVICTED);
     key_start_usage(keyspace, id);
-    return id;
 }
 
 struct key_image key_image_of(struct keyspace *keyspace, entry_id id)
@@ -124,7 +113,7 @@ struct key_image key_image_of(struct keyspace *keyspace, entry_id id)
     struct key_image image = {.entry = arena->entries[id],
                               .deadline_ms = key_deadline_ms(keyspace, id),
                               .created_s = arena->created_s[id]};
-    if (has_detail(&image.entry))
+    if (entry_has_detail(&image.entry))
         image.detail = arena->details[id];
     if (entry_is_collection(&image.entry))
         image.detail.collection = collection_copy(keyspace->allocator, image.detail.collection);
@@ -218,7 +207,7 @@ void key_remove(struct keyspace *keyspace, entry_id id, enum departure why)
     book(keyspace, id, -1);
     if (RARELY(entry_is_collection(entry)))
         key_drop_value(keyspace, id, frees_lazily(&keyspace->settings, why));
-    key_set_deadline(keyspace, id, NO_DEADLINE);
+    clear_deadline(keyspace, database, id);
     table_remove(&keyspace->space, &database->main, id);
     arena_give_back(&keyspace->space.arena, id);
     keyspace->key_count--;

@@ -24,7 +24,7 @@ static inline struct tally *key_tally(const struct keyspace *keyspace, entry_id 
     return &keyspace->databases[entry->db].tallies[entry->class_id];
 }
 
-static inline int64_t key_bytes_used(const struct keyspace *keyspace, entry_id id)
+static ALWAYS_INLINE int64_t key_bytes_used(const struct keyspace *keyspace, entry_id id)
 {
     return footprint_of(&keyspace->footprint, &keyspace->space.arena, id);
 }
@@ -75,8 +75,28 @@ struct key_image {
     float created_s;
 };
 
+/* The part of key_create that follows filling in the entry. */
+void key_enter(struct keyspace *keyspace, entry_id id, int64_t deadline_ms);
+
+static inline bool entry_has_detail(const struct entry *entry)
+{
+    return entry_is_collection(entry) || entry->flags & ENTRY_APPENDED;
+}
+
 /* Stores a key that is not there, as a new one. A collection becomes the keyspace's. */
-entry_id key_create(struct keyspace *keyspace, const struct key_image *image);
+static ALWAYS_INLINE entry_id key_create(struct keyspace *keyspace, const struct key_image *image)
+{
+    struct arena *arena = &keyspace->space.arena;
+    const entry_id id = arena_take(arena);
+    arena->entries[id] = image->entry;
+    arena->entries[id].flags = (uint8_t)((image->entry.flags & ENTRY_APPENDED) | ENTRY_STORED);
+    arena->created_s[id] = image->created_s;
+    if (RARELY(entry_has_detail(&image->entry)))
+        *arena_detail(arena, id) = image->detail;
+    key_enter(keyspace, id, image->deadline_ms);
+    return id;
+}
+
 /* With a copy of any collection. */
 struct key_image key_image_of(struct keyspace *keyspace, entry_id id);
 /* Gives a key the LRU stamp, LFU counter or place in line of a new one. */

@@ -128,7 +128,7 @@ struct keyspace *keyspace_create(struct allocator *allocator, const struct setti
     keyspace->allocator = allocator;
     keyspace->order_allocator.budget = allocator->budget;
     keyspace->server = server_at((size_t)settings->server);
-    keyspace->footprint = (struct footprint){keyspace->server->layout, settings->allocator_quantum};
+    footprint_init(&keyspace->footprint, keyspace->server->layout, settings->allocator_quantum);
     keyspace->space.rules = keyspace->server->tables;
     keyspace->space.salt = random_next(&random) | 1;
     keyspace->hz = settings->hz;

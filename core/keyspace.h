@@ -6,6 +6,7 @@
 #include "core/calendar.h"
 #include "core/footprint.h"
 #include "core/heap.h"
+#include "core/lookahead.h"
 #include "core/observer.h"
 #include "core/policy.h"
 #include "core/pool.h"
@@ -59,7 +60,6 @@ struct keyspace {
     float now_s;
     enum touch_mode touch_mode;
     struct table_space space;
-    struct footprint footprint;
     uint32_t key_count, deadline_count;
     int64_t dataset_bytes;
     const struct request *request; /* the one being served */
@@ -79,6 +79,7 @@ struct keyspace {
     struct replication replication;
     struct observer observer;
 
+    struct lookahead lookahead;
     struct usage_model usage;
     struct sampling sampling;
     struct cycle_state cycle;
@@ -87,6 +88,7 @@ struct keyspace {
     struct calendar calendar;
     struct history history;
     struct stats stats;
+    struct footprint footprint;
 
     uint32_t growth_count;
     struct growth growths[MOST_GROWTHS]; /* a ring of the latest */

@@ -10,16 +10,25 @@ void lookup_rehash_steps(struct keyspace *keyspace, struct database *database, u
 /* Returns the key if the command may still see it, or else 0. */
 entry_id lookup_met_stale(struct keyspace *keyspace, entry_id id);
 
-/* As lookupKey, without the touch and the counts. */
-static ALWAYS_INLINE entry_id lookup(struct keyspace *keyspace, struct database *database,
-                                     uint64_t key)
+/* As lookupKey, without the touch and the counts. A right guess spares the search. */
+static ALWAYS_INLINE entry_id lookup_guessing(struct keyspace *keyspace, struct database *database,
+                                              uint64_t key, entry_id guess)
 {
     if (RARELY(keyspace->space.rehashing))
         lookup_rehash_steps(keyspace, database, key);
-    const entry_id id = table_find(&keyspace->space, &database->main, key);
+    const struct entry *entry = key_entry(keyspace, guess);
+    const bool right =
+        entry->key == key && entry->flags && &keyspace->databases[entry->db] == database;
+    const entry_id id = right ? guess : table_find(&keyspace->space, &database->main, key);
     return keyspace->deadline_count && RARELY(key_is_stale(keyspace, id))
                ? lookup_met_stale(keyspace, id)
                : id;
+}
+
+static ALWAYS_INLINE entry_id lookup(struct keyspace *keyspace, struct database *database,
+                                     uint64_t key)
+{
+    return lookup_guessing(keyspace, database, key, 0);
 }
 
 static ALWAYS_INLINE void count_read(struct keyspace *keyspace, const struct database *database,
@@ -37,9 +46,9 @@ static ALWAYS_INLINE void count_read(struct keyspace *keyspace, const struct dat
 
 /* The lookup of a command that counts a hit or a miss, and touches. */
 static ALWAYS_INLINE entry_id lookup_to_read(struct keyspace *keyspace, struct database *database,
-                                             const struct request *request)
+                                             const struct request *request, entry_id guess)
 {
-    const entry_id id = lookup(keyspace, database, request->key);
+    const entry_id id = lookup_guessing(keyspace, database, request->key, guess);
     count_read(keyspace, database, request, id);
     if (id)
         key_touch(keyspace, id);

@@ -1,6 +1,6 @@
 #include "core/sampling.h"
 
-enum { POSITIONS_PER_KEY = 10, LEAST_GAP = 5, WARMED_BUCKETS = 8, WEAK_SAMPLE = 7 };
+enum { POSITIONS_PER_KEY = 10, LEAST_GAP = 5, WARMED_BUCKETS = 8, NEAR_BUCKETS = 16, WEAK_SAMPLE = 7 };
 
 static uint32_t random_position(struct sampling *sampling)
 {
@@ -52,14 +52,54 @@ static ALWAYS_INLINE uint32_t take_chain(struct sampling *sampling, const struct
     return seen;
 }
 
+/* After this many empty buckets in a row, a run jumps elsewhere. */
+static uint32_t longest_gap(uint32_t wanted)
+{
+    return wanted < LEAST_GAP ? LEAST_GAP : wanted + 1;
+}
+
+/* The usual case of sample_run, without its unpredictable branches: the first `wanted` keys from
+ * `position` on. Returns the rest of the last chain, in `rest`, or false if the keys are not all
+ * within NEAR_BUCKETS or if a long gap comes first. */
+static ALWAYS_INLINE bool take_near(struct sampling *sampling, const struct table_space *space,
+                                    const struct table *table, const entry_id *heads,
+                                    uint32_t wanted, entry_id *rest)
+{
+    uint32_t empty = 0;
+#pragma GCC unroll 16
+    for (uint32_t i = NEAR_BUCKETS; i--;)
+        empty = 2 * empty + (heads[i] == 0);
+    uint32_t gaps = empty;
+    for (uint32_t i = 1; i < longest_gap(wanted); i++)
+        gaps &= empty >> i;
+    /* Buckets with keys, up to the first long gap. */
+    uint32_t usable = ~empty & ((gaps & -gaps) - 1) & ((1U << NEAR_BUCKETS) - 1);
+    entry_id id = 0, *picked = sampling->picked.ids;
+    for (uint32_t i = 0; i < wanted; i++) {
+        const uint32_t starts_chain = -(uint32_t)(id == 0);
+        if (RARELY(!(id | usable)))
+            return false;
+        picked[i] = id |= heads[__builtin_ctz(usable | 1U << NEAR_BUCKETS)] & starts_chain;
+        usable &= usable + starts_chain;
+        id = *table_link(space, table, id);
+    }
+    *rest = id;
+    return true;
+}
+
 /* As dictGetSomeKeys. */
 static uint32_t sample_run(struct sampling *sampling, const struct table_space *space,
                            const struct table *table, uint32_t wanted)
 {
     const uint32_t arrays = table_is_rehashing(table) ? 2 : 1;
     const uint32_t mask = table->arrays[0].mask | table->arrays[1].mask;
-    const uint32_t longest_gap = wanted < LEAST_GAP ? LEAST_GAP : wanted + 1;
     uint32_t position = next_start(sampling, space, table) & mask, seen = 0, gap = 0;
+    entry_id rest;
+    if (arrays == 1 && position + NEAR_BUCKETS <= mask && wanted > 1 && wanted < NEAR_BUCKETS &&
+        take_near(sampling, space, table, table->arrays[0].heads + position, wanted, &rest))
+        return space->rules->sampler == SAMPLE_RUN_CUT
+                   ? wanted
+                   : take_chain(sampling, space, table, rest, wanted, wanted);
     for (uint64_t left = (uint64_t)wanted * POSITIONS_PER_KEY; left && seen < wanted; left--) {
         for (uint32_t which = 0; which < arrays && seen < wanted; which++) {
             if (which == 0 && position < table->moved) {
@@ -72,7 +112,7 @@ static uint32_t sample_run(struct sampling *sampling, const struct table_space *
             const entry_id head = table->arrays[which].heads[position];
             seen = take_chain(sampling, space, table, head, seen, wanted);
             gap = head ? 0 : gap + 1;
-            if (gap == longest_gap) {
+            if (gap == longest_gap(wanted)) {
                 position = random_position(sampling) & mask;
                 gap = 0;
             }

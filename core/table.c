@@ -107,7 +107,7 @@ uint32_t table_cron_size(const struct table_space *space, const struct table *ta
 }
 
 /* What a chain allocates for its next key, and so also what it freed on losing one. */
-static int64_t overflow_step(const struct table_space *space, const struct table *table,
+static NEVER_INLINE int64_t overflow_step(const struct table_space *space, const struct table *table,
                              entry_id head)
 {
     const struct table_rules *rules = space->rules;
@@ -123,11 +123,17 @@ static ALWAYS_INLINE void chain_push(struct table_space *space, const struct tab
                                      struct bucket_array *array, entry_id id)
 {
     entry_id *head = &array->heads[table_hash(space, space->arena.entries[id].key) & array->mask];
-    if (space->rules->overflow_bytes)
+    if (RARELY(space->rules->overflow_bytes))
         space->used_bytes += overflow_step(space, table, *head);
     *table_link(space, table, id) = *head;
     *head = id;
     array->keys++;
+}
+
+static inline entry_id *pick_link(entry_id *link, entry_id id, entry_id *next)
+{
+    entry_id *const choices[] = {next, link};
+    return choices[*link == id];
 }
 
 static ALWAYS_INLINE bool chain_cut(struct table_space *space, const struct table *table,
@@ -135,6 +141,9 @@ static ALWAYS_INLINE bool chain_cut(struct table_space *space, const struct tabl
 {
     entry_id *head = &array->heads[table_hash(space, space->arena.entries[id].key) & array->mask];
     entry_id *link = head;
+    /* As in chain_find, the first steps are taken without a branch. */
+    link = pick_link(link, id, table_link(space, table, *link));
+    link = pick_link(link, id, table_link(space, table, *link));
     while (*link != id) {
         if (!*link)
             return false;
@@ -142,7 +151,7 @@ static ALWAYS_INLINE bool chain_cut(struct table_space *space, const struct tabl
     }
     *link = *table_link(space, table, id);
     array->keys--;
-    if (space->rules->overflow_bytes)
+    if (RARELY(space->rules->overflow_bytes))
         space->used_bytes -= overflow_step(space, table, *head);
     return true;
 }

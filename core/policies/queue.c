@@ -1,6 +1,7 @@
 #include "core/policies/queue.h"
 
-enum { WORD_BITS = 64, ROOMY_BELOW = 1 << 21, PACK_AHEAD = 32 };
+enum { WORD_BITS = 64, FIRST_CAPACITY = 256, ROOMY_BELOW = 1 << 21 };
+enum { PACK_AHEAD = 32, SCOUTED = 48 };
 
 int64_t weight_capacity(const struct keyspace *keyspace)
 {
@@ -13,101 +14,96 @@ int64_t weight_capacity(const struct keyspace *keyspace)
 
 static inline uint64_t *word_of(const struct queue *queue, uint32_t position)
 {
-    return &queue->present[(position & (queue->capacity - 1)) / WORD_BITS];
-}
-
-static inline uint64_t bit_of(uint32_t position)
-{
-    return UINT64_C(1) << position % WORD_BITS;
+    return &queue->gone[(position & queue->mask) / WORD_BITS];
 }
 
 static inline entry_id *id_at(const struct queue *queue, uint32_t position)
 {
-    return &queue->ids[position & (queue->capacity - 1)];
+    return &queue->ids[position & queue->mask];
 }
 
-/* There must be a key at or after `position`. */
+/* The back of the queue, if no key is left from `position` on. */
 static inline uint32_t next_present(const struct queue *queue, uint32_t position)
 {
-    uint64_t bits = *word_of(queue, position) >> position % WORD_BITS;
-    while (!bits) {
+    uint64_t bits = ~*word_of(queue, position) >> position % WORD_BITS;
+    while (RARELY(!bits)) {
         position = (position | (WORD_BITS - 1)) + 1;
-        bits = *word_of(queue, position);
+        bits = ~*word_of(queue, position);
     }
     return position + (uint32_t)__builtin_ctzll(bits);
 }
 
 /* Closes the gaps, in a larger ring if there are too few to last long. */
-static void make_room(struct keyspace *keyspace, struct queue *queue)
+static NEVER_INLINE void make_room(struct keyspace *keyspace, struct queue *queue)
 {
+    struct allocator *allocator = &keyspace->order_allocator;
     const struct queue old = *queue;
-    const uint64_t crowded = old.capacity < ROOMY_BELOW ? old.capacity / 5 : old.capacity / 5 * 3;
-    const bool grows = old.count >= crowded;
+    const bool grows = old.count >= (old.mask < ROOMY_BELOW ? old.mask / 8 : old.mask / 5 * 3);
     if (grows) {
-        queue->capacity = old.capacity ? 2 * old.capacity : WORD_BITS;
-        queue->ids = allocate(&keyspace->order_allocator, queue->capacity, sizeof *queue->ids);
-        queue->present = allocate(&keyspace->order_allocator, queue->capacity / WORD_BITS,
-                                  sizeof *queue->present);
+        queue->mask = old.mask ? 2 * old.mask + 1 : FIRST_CAPACITY - 1;
+        queue->ids = allocate(allocator, queue->mask + 1, sizeof *queue->ids);
     }
+    queue->gone = allocate(allocator, queue->mask / WORD_BITS + 1, sizeof *queue->gone);
     uint32_t from = old.front, to = old.front;
     for (uint32_t left = old.count; left; left--, from++, to++) {
         from = next_present(&old, from);
         __builtin_prefetch(key_entry(keyspace, *id_at(&old, from + PACK_AHEAD)));
-        const entry_id id = *id_at(&old, from);
-        *word_of(&old, from) &= ~bit_of(from);
-        *word_of(queue, to) |= bit_of(to);
-        *id_at(queue, to) = id;
+        const entry_id id = *id_at(queue, to) = *id_at(&old, from);
         key_entry(keyspace, id)->usage = to;
     }
     queue->back = to;
-    queue->scout = old.front;
-    queue->lead = 0;
-    if (grows) {
-        release(&keyspace->order_allocator, old.ids);
-        release(&keyspace->order_allocator, old.present);
-    }
+    queue->scouted = old.front;
+    release(allocator, old.gone);
+    if (grows)
+        release(allocator, old.ids);
 }
 
-static ALWAYS_INLINE void enter(struct keyspace *keyspace, struct queue *queue, entry_id id)
+/* The back stays a word short of the front, whose word is cleared only as the front leaves it. */
+static inline bool is_full(const struct queue *queue)
 {
-    if (RARELY(queue->back - queue->front == queue->capacity))
-        make_room(keyspace, queue);
+    return queue->back - queue->front + WORD_BITS >= queue->mask;
+}
+
+static ALWAYS_INLINE void enter(struct queue *queue, struct entry *entry, entry_id id)
+{
     const uint32_t position = queue->back++;
-    queue->count++;
-    *word_of(queue, position) |= bit_of(position);
     *id_at(queue, position) = id;
-    key_entry(keyspace, id)->usage = position;
+    entry->usage = position;
 }
 
 static ALWAYS_INLINE void leave(struct queue *queue, uint32_t position)
 {
-    queue->lead -= position - queue->front < queue->scout - queue->front;
-    queue->count--;
-    *word_of(queue, position) &= ~bit_of(position);
+    *word_of(queue, position) |= UINT64_C(1) << position % WORD_BITS;
 }
 
 void queue_push(struct keyspace *keyspace, uint8_t index, entry_id id)
 {
     struct queue *queue = queue_at(keyspace, index);
+    if (RARELY(is_full(queue)))
+        make_room(keyspace, queue);
     key_entry(keyspace, id)->queue = index;
+    enter(queue, key_entry(keyspace, id), id);
+    queue->count++;
     queue->weight += key_weight(keyspace, id);
-    enter(keyspace, queue, id);
 }
 
 void queue_remove(struct keyspace *keyspace, entry_id id)
 {
     const struct entry *entry = key_entry(keyspace, id);
     struct queue *queue = queue_at(keyspace, entry->queue);
-    queue->weight -= key_weight(keyspace, id);
     leave(queue, entry->usage);
+    queue->count--;
+    queue->weight -= key_weight(keyspace, id);
 }
 
 void queue_move_to_back(struct keyspace *keyspace, entry_id id)
 {
-    const struct entry *entry = key_entry(keyspace, id);
+    struct entry *entry = key_entry(keyspace, id);
     struct queue *queue = queue_at(keyspace, entry->queue);
     leave(queue, entry->usage);
-    enter(keyspace, queue, id);
+    enter(queue, entry, id);
+    if (RARELY(is_full(queue)))
+        make_room(keyspace, queue);
 }
 
 void queue_reweigh(struct keyspace *keyspace, entry_id id, int64_t change)
@@ -122,19 +118,26 @@ static inline const entry_id *bucket_of(const struct keyspace *keyspace, entry_i
     return &array->heads[table_hash(&keyspace->space, entry->key) & array->mask];
 }
 
-/* Each fetch needs the one before it, so they are spread over the keys last scouted. */
-static inline void scout_ahead(const struct keyspace *keyspace, struct queue *queue)
+/* Fetches what removing the next keys will need. Each pass needs what the one before it fetched. */
+static NEVER_INLINE void scout(const struct keyspace *keyspace, struct queue *queue)
 {
-    for (; queue->lead < SCOUTED && queue->lead < queue->count; queue->lead++) {
-        const uint32_t position = next_present(queue, queue->scout), turn = queue->turn++;
-        const entry_id id = queue->scouted[turn % SCOUTED] = *id_at(queue, position);
-        queue->scout = position + 1;
-        __builtin_prefetch(key_entry(keyspace, id));
-        __builtin_prefetch(&keyspace->space.arena.created_s[id]);
-        __builtin_prefetch(bucket_of(keyspace, queue->scouted[(turn - 3) % SCOUTED]));
-        __builtin_prefetch(
-            key_entry(keyspace, *bucket_of(keyspace, queue->scouted[(turn - 5) % SCOUTED])));
+    entry_id ids[SCOUTED];
+    const entry_id *buckets[SCOUTED];
+    const uint32_t count = queue->count < SCOUTED ? queue->count : SCOUTED;
+    uint32_t position = queue->front;
+    for (uint32_t i = 0; i < count; i++, position++) {
+        position = next_present(queue, position);
+        ids[i] = *id_at(queue, position);
+        __builtin_prefetch(key_entry(keyspace, ids[i]));
+        __builtin_prefetch(&keyspace->space.arena.created_s[ids[i]]);
     }
+    queue->scouted = position;
+    for (uint32_t i = 0; i < count; i++)
+        __builtin_prefetch(buckets[i] = bucket_of(keyspace, ids[i]));
+    for (uint32_t i = 0; i < count; i++)
+        __builtin_prefetch(key_entry(keyspace, *buckets[i]));
+    for (uint32_t i = 0; i < count; i++)
+        __builtin_prefetch(key_entry(keyspace, key_entry(keyspace, *buckets[i])->next));
 }
 
 entry_id queue_front(const struct keyspace *keyspace, uint8_t index)
@@ -146,11 +149,15 @@ entry_id queue_front(const struct keyspace *keyspace, uint8_t index)
 entry_id queue_pop(struct keyspace *keyspace, uint8_t index)
 {
     struct queue *queue = queue_at(keyspace, index);
-    scout_ahead(keyspace, queue);
     const uint32_t position = next_present(queue, queue->front);
-    const entry_id id = *id_at(queue, position);
-    leave(queue, position);
+    if (RARELY(position - queue->front >= queue->scouted - queue->front))
+        scout(keyspace, queue);
+    for (uint32_t word = queue->front & -(uint32_t)WORD_BITS; position + 1 - word >= WORD_BITS;
+         word += WORD_BITS)
+        *word_of(queue, word) = 0;
     queue->front = position + 1;
+    queue->count--;
+    const entry_id id = *id_at(queue, position);
     queue->weight -= key_weight(keyspace, id);
     return id;
 }

@@ -8,18 +8,16 @@
 
 #include "core/keys.h"
 
-enum { MOST_QUEUES = 3, SCOUTED = 8 };
+enum { MOST_QUEUES = 3 };
 
 struct queue {
     entry_id *ids;
-    uint64_t *present;    /* a bit for each place in the ring */
-    uint32_t capacity;    /* 0 or a power of two */
+    uint64_t *gone;       /* a bit for each place in the ring, set when its key leaves */
+    uint32_t mask;        /* the ring's size, less one; 0 while it has none */
     uint32_t front, back; /* positions count up for ever, and wrap with their type */
     uint32_t count;
     int64_t weight;
-    /* A scout runs a few keys ahead of the front, fetching what their removal will need. */
-    uint32_t scout, lead, turn;
-    entry_id scouted[SCOUTED];
+    uint32_t scouted; /* keys before this position have been fetched for their removal */
 };
 
 /* The order state of every policy built on queues begins with this. */
