@@ -19,7 +19,9 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -D_DARWIN_C_SOURCE -DEVICTSIM_VERSION='"$(VER
 CHECKS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 # Fused multiply-adds would make results differ between processors.
 COMPILE = $(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) $(CHECKS) -ffp-contract=off -pthread -MMD -MP
-LINK = $(CC) $(CFLAGS) $(CHECKS) $(LDFLAGS)
+# A miss passes through several files of core/. Only gcc can join them with no further plugin.
+LTO ?= $(if $(SANITIZE)$(findstring clang,$(shell $(CC) --version)),,-flto -flto-partition=one)
+LINK = $(CC) $(CFLAGS) $(CHECKS) $(LTO) $(LDFLAGS)
 LIBS := $(if $(BREW),-L$(BREW)/lib) -lcjson -lzstd -lz -llzma -lm -pthread
 
 SOURCES := $(sort $(shell find core sim workloads -name '*.c'))
@@ -47,7 +49,7 @@ $(BUILD)/evictsim: $(BUILD)/sim/cli/main.o $(PARTS)
 # Rewritten only when the flags differ from the last build's, which then rebuilds everything.
 $(BUILD)/flags: FORCE
 	@mkdir -p $(@D)
-	@flags='$(subst ','\'',$(COMPILE) $(WARNINGS) $(LDFLAGS) $(LIBS))'; \
+	@flags='$(subst ','\'',$(COMPILE) $(LTO) $(WARNINGS) $(LDFLAGS) $(LIBS))'; \
 	    [ "$$flags" = "$$(cat $@ 2>/dev/null)" ] || { echo "Compiling in $(@D)"; echo "$$flags" >$@; }
 
 # q appends, where r could let one stream.o replace another.
@@ -57,7 +59,7 @@ $(PARTS): $(OBJECTS)
 
 $(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
-	@$(COMPILE) $(if $(filter tests/%,$<),-Wall,$(WARNINGS)) -c -o $@ $<
+	@$(COMPILE) $(if $(filter core/%,$<),$(LTO)) $(if $(filter tests/%,$<),-Wall,$(WARNINGS)) -c -o $@ $<
 
 $(BUILD)/embedded/builtin_workloads.c: $(sort $(wildcard workloads/builtin/*.json))
 $(BUILD)/embedded/page_assets.c: $(sort $(wildcard sim/report/assets/*))

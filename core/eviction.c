@@ -58,7 +58,7 @@ static void fill_pool(struct keyspace *keyspace, uint8_t db)
     OBSERVE(keyspace, .what = SEEN_SAMPLE, .db = db);
 }
 
-static entry_id choose_from_pool(struct keyspace *keyspace)
+static NEVER_INLINE entry_id choose_from_pool(struct keyspace *keyspace)
 {
     struct pool *pool = &keyspace->eviction.pool;
     const uint8_t needed = keyspace->policy->candidates == ALL_KEYS ? ENTRY_STORED : ENTRY_EXPIRES;
@@ -78,7 +78,7 @@ static entry_id choose_from_pool(struct keyspace *keyspace)
 }
 
 /* Databases take turns, so a small one loses keys as fast as a large one. */
-static entry_id choose_at_random(struct keyspace *keyspace)
+static NEVER_INLINE entry_id choose_at_random(struct keyspace *keyspace)
 {
     uint32_t turn = 0;
     while (turn < keyspace->open_count && keyspace->open[turn] <= keyspace->eviction.last_db)
@@ -93,7 +93,7 @@ static entry_id choose_at_random(struct keyspace *keyspace)
     }
 }
 
-static entry_id choose_victim(struct keyspace *keyspace)
+static ALWAYS_INLINE entry_id choose_victim(struct keyspace *keyspace)
 {
     const struct policy *policy = keyspace->policy;
     if (policy->candidates == NO_KEYS ||
@@ -104,13 +104,13 @@ static entry_id choose_victim(struct keyspace *keyspace)
     return policy->score == SCORE_NONE ? choose_at_random(keyspace) : choose_from_pool(keyspace);
 }
 
-static void evict(struct keyspace *keyspace, entry_id victim)
+static ALWAYS_INLINE void evict(struct keyspace *keyspace, entry_id victim)
 {
     key_remove(keyspace, victim, key_is_stale(keyspace, victim) ? EVICTED_STALE : EVICTED_LIVE);
     keyspace->now_ns += keyspace->settings.delete_cost_ns;
 }
 
-bool eviction_free_slot(struct keyspace *keyspace)
+ALWAYS_INLINE bool eviction_free_slot(struct keyspace *keyspace)
 {
     const int64_t began_ns = keyspace->now_ns;
     for (entry_id victim; keyspace->key_count >= keyspace->settings.max_keys;) {

@@ -77,7 +77,7 @@ void key_set_deadline(struct keyspace *keyspace, entry_id id, int64_t deadline_m
     key_set_timer(keyspace, id);
 }
 
-void key_start_usage(struct keyspace *keyspace, entry_id id)
+ALWAYS_INLINE void key_start_usage(struct keyspace *keyspace, entry_id id)
 {
     const struct policy *policy = keyspace->policy;
     if (policy->order)
@@ -89,7 +89,7 @@ void key_start_usage(struct keyspace *keyspace, entry_id id)
                 : keyspace->usage.lru_clock;
 }
 
-void key_enter(struct keyspace *keyspace, entry_id id, int64_t deadline_ms)
+ALWAYS_INLINE void key_enter(struct keyspace *keyspace, entry_id id, int64_t deadline_ms)
 {
     struct table_space *space = &keyspace->space;
     const struct entry *entry = key_entry(keyspace, id);
@@ -193,7 +193,7 @@ static bool frees_lazily(const struct settings *settings, enum departure why)
     return is_eviction(why) ? settings->lazy_free_eviction : settings->lazy_free_expiry;
 }
 
-void key_remove(struct keyspace *keyspace, entry_id id, enum departure why)
+ALWAYS_INLINE void key_remove(struct keyspace *keyspace, entry_id id, enum departure why)
 {
     const struct entry *entry = key_entry(keyspace, id);
     struct database *database = &keyspace->databases[entry->db];

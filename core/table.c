@@ -204,7 +204,7 @@ void table_rehash_for(struct table_space *space, struct table *table, uint64_t k
     }
 }
 
-bool table_insert(struct table_space *space, struct table *table, entry_id id)
+ALWAYS_INLINE bool table_insert(struct table_space *space, struct table *table, entry_id id)
 {
     table_step(space, table, space->arena.entries[id].key);
     uint32_t size = 0;
@@ -218,7 +218,7 @@ bool table_insert(struct table_space *space, struct table *table, entry_id id)
     return size != 0;
 }
 
-void table_remove(struct table_space *space, struct table *table, entry_id id)
+ALWAYS_INLINE void table_remove(struct table_space *space, struct table *table, entry_id id)
 {
     table_step(space, table, space->arena.entries[id].key);
     if (!chain_cut(space, table, &table->arrays[0], id))

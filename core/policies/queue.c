@@ -76,7 +76,7 @@ static ALWAYS_INLINE void leave(struct queue *queue, uint32_t position)
     *word_of(queue, position) |= UINT64_C(1) << position % WORD_BITS;
 }
 
-void queue_push(struct keyspace *keyspace, uint8_t index, entry_id id)
+ALWAYS_INLINE void queue_push(struct keyspace *keyspace, uint8_t index, entry_id id)
 {
     struct queue *queue = queue_at(keyspace, index);
     if (RARELY(is_full(queue)))
@@ -146,7 +146,7 @@ entry_id queue_front(const struct keyspace *keyspace, uint8_t index)
     return *id_at(queue, next_present(queue, queue->front));
 }
 
-entry_id queue_pop(struct keyspace *keyspace, uint8_t index)
+ALWAYS_INLINE entry_id queue_pop(struct keyspace *keyspace, uint8_t index)
 {
     struct queue *queue = queue_at(keyspace, index);
     const uint32_t position = next_present(queue, queue->front);
