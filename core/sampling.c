@@ -1,6 +1,12 @@
 #include "core/sampling.h"
 
-enum { POSITIONS_PER_KEY = 10, LEAST_GAP = 5, WARMED_BUCKETS = 8, NEAR_BUCKETS = 16, WEAK_SAMPLE = 7 };
+enum {
+    POSITIONS_PER_KEY = 10,
+    LEAST_GAP = 5,
+    WARMED_BUCKETS = 8,
+    NEAR_BUCKETS = 16,
+    WEAK_SAMPLE = 7
+};
 
 static uint32_t random_position(struct sampling *sampling)
 {
@@ -58,9 +64,9 @@ static uint32_t longest_gap(uint32_t wanted)
     return wanted < LEAST_GAP ? LEAST_GAP : wanted + 1;
 }
 
-/* The usual case of sample_run, without its unpredictable branches: the first `wanted` keys from
- * `position` on. Returns the rest of the last chain, in `rest`, or false if the keys are not all
- * within NEAR_BUCKETS or if a long gap comes first. */
+/* The usual case of sample_run, without its unpredictable branches: picks the first `wanted` keys
+ * from `heads` on, and leaves what remains of the last chain in `rest`. False if the keys are not
+ * all within NEAR_BUCKETS, or if a long gap comes first. */
 static ALWAYS_INLINE bool take_near(struct sampling *sampling, const struct table_space *space,
                                     const struct table *table, const entry_id *heads,
                                     uint32_t wanted, entry_id *rest)

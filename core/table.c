@@ -107,8 +107,8 @@ uint32_t table_cron_size(const struct table_space *space, const struct table *ta
 }
 
 /* What a chain allocates for its next key, and so also what it freed on losing one. */
-static NEVER_INLINE int64_t overflow_step(const struct table_space *space, const struct table *table,
-                             entry_id head)
+static NEVER_INLINE int64_t overflow_step(const struct table_space *space,
+                                          const struct table *table, entry_id head)
 {
     const struct table_rules *rules = space->rules;
     uint32_t length = 0;
