@@ -52,6 +52,12 @@ static inline uint64_t first_bytes_mask(size_t count)
     return count < 8 ? (UINT64_C(1) << 8 * count) - 1 : UINT64_MAX;
 }
 
+/* Keeps the last 0 to 8 bytes of a loaded word. */
+static inline uint64_t last_bytes_mask(size_t count)
+{
+    return load_le64(&"\0\0\0\0\0\0\0\0\xff\xff\xff\xff\xff\xff\xff\xff"[count]);
+}
+
 /* Eight characters, with each digit turned into its value. */
 static inline uint64_t load_digits(const char *bytes)
 {
@@ -76,8 +82,7 @@ static inline uint64_t digits_value(uint64_t digits)
  * stream's margin allows. */
 static inline bool read_few_digits(const char *end, size_t count, uint64_t *number)
 {
-    static const char masks[] = "\0\0\0\0\0\0\0\0\xff\xff\xff\xff\xff\xff\xff\xff";
-    const uint64_t digits = load_digits(end - 8) & load_le64(masks + count);
+    const uint64_t digits = load_digits(end - 8) & last_bytes_mask(count);
     *number = digits_value(digits);
     return !(((digits + EACH_BYTE(0x76)) | digits) & EACH_BYTE(0x80));
 }
@@ -97,8 +102,12 @@ static inline bool read_digits(const char *bytes, size_t count, uint64_t *number
 
 static inline uint16_t digit_count(uint64_t number)
 {
-    /* The digits of the least number with that top bit; 1233 / 4096 is just below log10(2). */
-    const uint32_t least = ((63 ^ (uint32_t)__builtin_clzll(number | 1)) * 1233 >> 12) + 1;
+    /* Those of the least number with the same top bit, or one more. */
+    static const uint8_t least_by_top_bit[64] = {
+        1,  1,  1,  1,  2,  2,  2,  3,  3,  3,  4,  4,  4,  4,  5,  5,  5,  6,  6,  6,  7,  7,
+        7,  7,  8,  8,  8,  9,  9,  9,  10, 10, 10, 10, 11, 11, 11, 12, 12, 12, 13, 13, 13, 13,
+        14, 14, 14, 15, 15, 15, 16, 16, 16, 16, 17, 17, 17, 18, 18, 18, 19, 19, 19, 19};
+    const size_t least = least_by_top_bit[63 ^ (uint32_t)__builtin_clzll(number | 1)];
     return (uint16_t)(least + 1 - (number < powers_of_ten[least]));
 }
 

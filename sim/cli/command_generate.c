@@ -1,5 +1,6 @@
 #include "sim/cli/output.h"
 #include "sim/cli/setup.h"
+#include "sim/cli/terminal.h"
 #include "sim/file.h"
 #include "workloads/classes.h"
 #include "workloads/trace/writer.h"
@@ -37,6 +38,8 @@ static bool write_trace(const struct config *config, const char *path, const cha
         output_abandon(&file);
         written = false;
     }
+    for (size_t i = 0; written && i < source->info.note_count; i++)
+        terminal_say("%s", source->info.notes[i]);
     source->close(source);
     return written && output_commit(&file, err);
 }

@@ -56,6 +56,11 @@ class Traces(unittest.TestCase):
         path = self.save(TRACE + b"5,get,a,,\n6,get,a,,\n")
         self.assertEqual(self.hits_and_misses("--trace", path, "--replay", "refill"), (3, 4))
 
+    def test_generate_says_what_it_assumed(self):
+        done = evictsim("generate", "--trace", self.save(b"a\nb\n"), "-o", "-")
+        self.assertEqual(len(done.stdout.splitlines()), 3)
+        self.assertIn(b"no times", done.stderr)
+
     def test_standard_input_may_be_compressed(self):
         for pack in bytes, gzip.compress, lzma.compress:
             with self.subTest(pack):

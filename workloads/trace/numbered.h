@@ -47,13 +47,14 @@ static inline __attribute__((always_inline)) bool read_records(struct trace *tra
     const size_t first = trace->batch->count;
     struct request *request = &trace->batch->requests[first];
     const char *record = trace->stream.at, *end = record + count * record_bytes;
-    int64_t latest_s = -1, time_ns = 0;
+    uint32_t latest_s = ~load_le32(record); /* any but the first record's */
+    int64_t time_ns = 0;
 #pragma GCC unroll 4
     for (; record != end; record += record_bytes, request++) {
         if (timed && unlikely(load_le32(record) != latest_s)) {
             if (!trace_time(trace, load_le32(record) * NS_PER_S, &time_ns, err))
                 break;
-            latest_s = trace->clock.latest_ns / NS_PER_S;
+            latest_s = (uint32_t)(trace->clock.latest_ns / NS_PER_S);
         }
         if (unlikely(!decode(trace, record, request, err)))
             break;

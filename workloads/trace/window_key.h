@@ -21,7 +21,7 @@ static inline uint64_t stem_in_window(struct stem_cache *cache, const char *byte
 {
     if (unlikely(length >= sizeof(uint64_t)))
         return key_stem(bytes, length);
-    const uint64_t spelling = (load_le64(bytes) << 8 << (56 - 8 * length)) | length;
+    const uint64_t spelling = (load_le64(bytes + length - 8) & last_bytes_mask(length)) | length;
     struct cached_stem *cached =
         &cache->slots[spelling * UINT64_C(0x9e3779b97f4a7c15) >> (64 - STEM_CACHE_BITS)];
     if (unlikely(cached->spelling != spelling))
@@ -34,13 +34,14 @@ static inline uint64_t key_in_window(struct stem_cache *cache, struct text name)
     const uint64_t tail = load_digits(name.bytes + name.length - 8), stops = non_digits(tail);
     if (unlikely(!stops))
         return key_from_name(name.bytes, name.length);
-    const size_t last_stop = 63 ^ (size_t)__builtin_clzll(stops);
+    const uint32_t last_stop = 63 ^ (uint32_t)__builtin_clzll(stops);
     const size_t count = 7 - last_stop / 8; /* of the digits that end it */
     if (unlikely(count - 1 >= name.length))
         return key_from_name(name.bytes, name.length);
     const uint64_t digits = tail & ~UINT64_C(1) << last_stop;
     /* Leading zeros belong to the stem. */
-    const size_t significant = 8 - (size_t)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
+    const size_t significant =
+        8 - (size_t)((uint32_t)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8);
     return key_from_number(stem_in_window(cache, name.bytes, name.length - significant),
                            digits_value(digits));
 }

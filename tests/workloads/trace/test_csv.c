@@ -1,4 +1,7 @@
 #include "tests/workloads/trace/reading.h"
+#include "workloads/digits.h"
+
+#include <inttypes.h>
 
 #define HEADER "time,op,key,size,ttl\n"
 #define PLAIN INPUT_SPEC_EMPTY
@@ -50,6 +53,9 @@ TEST(files_as_people_save_them_give_the_clean_result)
                "2024-03-01T01:00:01+01:00,fetch,B,7,\n",
         HEADER "2/29/2024 11:59 PM,set,a:1,1500,60.5\n29 Feb 2024 23:59:00.25,get,a:1,,\n"
                "3/1/2024 12:00:01 AM,fetch,B,7,\n",
+        "Date,Time,op,key,size,ttl\n2024-02-29,23:59,set,a:1,1500,60.5\n"
+        "2024-02-29,23:59:00.25,get,a:1,,\n2024-03-01,0:00:01,fetch,B,7,\n",
+        "time,op,key,size,ttl,date\n0,set,a:1,1500,60.5,x\n0.25,get,a:1,,,x\n61,fetch,B,7,,x\n",
     };
     for (size_t i = 0; i < COUNT_OF(files); i++)
         assert_clean_result(files[i]);
@@ -79,6 +85,42 @@ TEST(a_key_called_key_is_no_header)
     assert_int_equal(got.count, 4);
     must_read("get,apple\nget,key\nget,plum\n", SPEC(spec.columns = "op=1,key=2"));
     assert_int_equal(got.count, 3);
+}
+
+TEST(a_second_header_is_no_class)
+{
+    must_read("time,key,class\n0,a,x\ntime,key,class\n1,b,y\n", PLAIN);
+    assert_int_equal(got.count, 2);
+    assert_string_equal(got.classes, "x|y|");
+}
+
+/* Rows are read many at a time, and once only where their details are alike. */
+TEST(one_row_that_differs_is_seen_wherever_it_is)
+{
+    enum { ROWS = 300 };
+    const char *const others[] = {"fetch,k,101,", "fetch,k,1000,", "fetch,k,100,5", "set,k,100,"};
+    for (size_t odd = 0; odd < ROWS; odd++) {
+        char text[ROWS * 24] = "op,key,size,ttl\n", *to = text + strlen(text);
+        for (size_t row = 0; row < ROWS; row++)
+            to += sprintf(to, "%s\n", row == odd ? others[odd % COUNT_OF(others)] : "fetch,k,100,");
+        must_read(text, PLAIN);
+        assert_int_equal(got.count, ROWS);
+        const struct request usual = {.key = key_of("k"), .key_bytes = 1, .value_bytes = 100};
+        for (size_t row = 0; row < ROWS; row++) {
+            got.requests[row].time_ns = 0;
+            assert_int_equal(memcmp(&got.requests[row], &usual, sizeof usual) != 0, row == odd);
+        }
+    }
+}
+
+TEST(a_numbered_key_is_as_long_as_its_spelling)
+{
+    char text[MAX_DIGITS + 1];
+    for (size_t i = 0; i < 2 * (64 + (size_t)MAX_DIGITS); i++) {
+        const size_t at = i / 2;
+        const uint64_t number = (at < 64 ? UINT64_C(1) << at : powers_of_ten[at - 64]) - i % 2;
+        assert_int_equal(digit_count(number), sprintf(text, "%" PRIu64, number));
+    }
 }
 
 TEST(random_names_hash_the_same_in_a_table_as_alone)
@@ -137,6 +179,14 @@ TEST(what_is_ambiguous_names_the_option_that_settles_it)
     must_refuse("key;size\na;1.000\n", PLAIN, "thousands");
     must_refuse("key;ttl\na;3.600\n", PLAIN, "thousands");
     must_refuse("key,ttl\na,\"3,600\"\n", PLAIN, "thousands");
+    must_refuse("time\tkey\tttl\n0,5\ta\t3.600\n", PLAIN, "thousands");
+    must_refuse("key;size\na;1.234.567\n", PLAIN, "thousands");
+    must_refuse("key;ttl\na;3\xc2\xa0"
+                "600\n",
+                PLAIN, "thousands");
+    must_refuse("key;time\na;604 038,5\n", PLAIN, "thousands");
+    must_refuse("key,TTL (min)\na,1\n", SPEC(spec.columns = "ttl=2"), "save it in seconds");
+    must_refuse("key,size_kb\na,1\n", SPEC(spec.columns = "size=size_kb"), "save it in bytes");
     must_refuse("key,Key\na,b\n", PLAIN, "two columns");
 }
 
@@ -231,6 +281,9 @@ int main(void)
         cmocka_unit_test(keys_are_never_altered),
         cmocka_unit_test(binary_keys_do_not_make_a_binary_file),
         cmocka_unit_test(a_key_called_key_is_no_header),
+        cmocka_unit_test(a_second_header_is_no_class),
+        cmocka_unit_test(one_row_that_differs_is_seen_wherever_it_is),
+        cmocka_unit_test(a_numbered_key_is_as_long_as_its_spelling),
         cmocka_unit_test(random_names_hash_the_same_in_a_table_as_alone),
         cmocka_unit_test(columns_are_chosen_by_name_or_number),
         cmocka_unit_test(what_is_ambiguous_names_the_option_that_settles_it),

@@ -133,6 +133,23 @@ static bool not_a_time(struct text text, struct error *err)
                 text_excerpt(text).text, FIRST_YEAR, LAST_YEAR);
 }
 
+bool is_time_of_day(struct text text)
+{
+    return text.length > 2 && (text.bytes[1] == ':' || text.bytes[2] == ':');
+}
+
+bool parse_date_and_time(struct text date, struct text time, enum date_order *order,
+                         int64_t *unix_ns, struct error *err)
+{
+    char both[MAX_DATE_BYTES];
+    if (date.length + 1 + time.length > sizeof both)
+        return not_a_time(date.length > time.length ? date : time, err);
+    memcpy(both, date.bytes, date.length);
+    both[date.length] = ' ';
+    memcpy(both + date.length + 1, time.bytes, time.length);
+    return parse_date((struct text){both, date.length + 1 + time.length}, order, unix_ns, err);
+}
+
 bool parse_date(struct text text, enum date_order *order, int64_t *unix_ns, struct error *err)
 {
     char copy[MAX_DATE_BYTES + 1] = {0};

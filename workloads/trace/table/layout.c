@@ -18,7 +18,7 @@ enum {
 static const char separators[] = ",;\t|";
 
 static const char *const role_names[ROLE_COUNT + 1] = {
-    "time", "op", "key", "size", "ttl", "db", "key_size", "op_count", "class", "class_id"};
+    "time", "op", "key", "size", "ttl", "db", "key_size", "op_count", "class", "class_id", "date"};
 
 /* In lower case and without punctuation. Of two in one header, the earlier here wins. */
 static const char *const aliases[ROLE_COUNT][MAX_ALIASES] = {
@@ -33,6 +33,7 @@ static const char *const aliases[ROLE_COUNT][MAX_ALIASES] = {
     [ROLE_OP_COUNT] = {"opcount"},
     [ROLE_CLASS] = {"class"},
     [ROLE_CLASS_ID] = {"classid"},
+    [ROLE_DATE] = {"date"},
 };
 
 static const struct time_unit time_units[] = {
@@ -141,15 +142,15 @@ static const struct time_unit *unit_named(const char *name)
     return NULL;
 }
 
-/* The unit that ends a name such as "when_ms" or "TTL (s)". */
-static const struct time_unit *unit_in(struct text cell)
+/* Where a name such as "when_ms" or "TTL (s)" has its unit. */
+static struct plain_name last_word(struct text cell)
 {
     while (cell.length && !isalnum((unsigned char)cell.bytes[cell.length - 1]))
         cell.length--;
     size_t start = cell.length;
     while (start && isalnum((unsigned char)cell.bytes[start - 1]))
         start--;
-    return unit_named(plain_name((struct text){cell.bytes + start, cell.length - start}).text);
+    return plain_name((struct text){cell.bytes + start, cell.length - start});
 }
 
 /* How well a header's cell names a role: 0 for not at all. */
@@ -157,7 +158,7 @@ static size_t affinity(struct text cell, enum role role, const struct wish *wish
                        const struct time_unit **unit)
 {
     const struct plain_name name = plain_name(cell);
-    *unit = unit_in(cell);
+    *unit = unit_named(last_word(cell).text);
     if (wish->column == BY_NAME)
         return cell.length && strcmp(name.text, plain_name(wish->name).text) == 0;
     for (size_t i = 0; aliases[role][i]; i++) {
@@ -340,6 +341,23 @@ static bool check_roles(const struct row *row, const struct wish *wishes,
                 names);
 }
 
+/* Read in the usual unit, such a column would be wrong by a factor. */
+static bool check_units(const struct row *header, const struct layout *layout, struct error *err)
+{
+    static const char *const others[] = {"min",  "mins", "minutes", "h",  "hours",
+                                         "days", "kb",   "kib",     "mb", "mib"};
+    static const enum role measured[] = {ROLE_TIME, ROLE_TTL, ROLE_SIZE};
+    for (size_t i = 0; i < COUNT_OF(measured); i++) {
+        const int32_t column = layout->column[measured[i]];
+        for (size_t j = 0; column != NO_COLUMN && j < COUNT_OF(others); j++)
+            if (strcmp(last_word(header->cells[column]).text, others[j]) == 0)
+                return fail(err, "the column '%s' is in a unit that is not read; save it in %s",
+                            text_excerpt(header->cells[column]).text,
+                            measured[i] == ROLE_SIZE ? "bytes" : "seconds");
+    }
+    return true;
+}
+
 bool layout_find(struct text head, const char *columns, const char *headerless,
                  struct layout *layout, struct error *err)
 {
@@ -376,5 +394,5 @@ bool layout_find(struct text head, const char *columns, const char *headerless,
     list_names(&row, layout, layout->ignored, sizeof layout->ignored);
     layout->time_is_elapsed = layout->column[ROLE_TIME] != NO_COLUMN &&
                               text_is(row.cells[layout->column[ROLE_TIME]], "elapsed");
-    return true;
+    return check_units(&row, layout, err);
 }

@@ -15,6 +15,7 @@ enum role {
     ROLE_OP_COUNT,
     ROLE_CLASS,
     ROLE_CLASS_ID,
+    ROLE_DATE, /* of a time that is only a time of day */
     ROLE_COUNT
 };
 

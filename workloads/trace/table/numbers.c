@@ -3,11 +3,13 @@
 #include "core/request.h"
 #include "core/units.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 
 enum { MAX_NUMBER_BYTES = 48, GROUP_DIGITS = 3 };
 
+#define UNGROUP "save the file without thousands separators"
 #define FIRST_UNIX_S 631152000.0 /* 1990 */
 #define FIRST_SHEET_DAY 36526.0  /* 2000 */
 #define LAST_SHEET_DAY 54789.0   /* 2050 */
@@ -42,10 +44,28 @@ static bool spell(struct text cell, struct spelling *spelling)
 
 static bool fail_grouped(const char *what, struct text cell, struct error *err)
 {
-    return fail(err,
-                "%s '%s' could have a decimal mark or a thousands separator; save the file "
-                "without thousands separators",
-                what, text_excerpt(cell).text);
+    return fail(err, "%s '%s' could have a decimal mark or a thousands separator; " UNGROUP, what,
+                text_excerpt(cell).text);
+}
+
+/* For a cell that is no number: fails with the cause if it is like "1,234,567" or "1 500". */
+static bool check_ungrouped(const char *what, struct text cell, struct error *err)
+{
+    /* With the bytes of the two no-break spaces. */
+    static const char marks[] = ".,' \xc2\xa0\xe2\x80\xaf";
+    bool grouped = false;
+    for (size_t i = 0, digits = 0, groups = 0; i <= cell.length; i++) {
+        if (i < cell.length && isdigit((unsigned char)cell.bytes[i])) {
+            digits++;
+            continue;
+        }
+        if (!i || (i < cell.length && !memchr(marks, cell.bytes[i], sizeof marks - 1)))
+            return true;
+        grouped |= digits && groups++ && digits == GROUP_DIGITS;
+        digits = 0;
+    }
+    return !grouped ||
+           fail(err, "%s '%s' has groups of digits; " UNGROUP, what, text_excerpt(cell).text);
 }
 
 /* A file has one decimal mark, so the other would be separating thousands. */
@@ -57,8 +77,15 @@ static bool check_mark(struct notation *notation, const struct spelling *spellin
     if (spelling->may_be_grouped &&
         (notation->decimal_mark || spelling->mark == notation->separator))
         return fail_grouped(what, cell, err);
-    if (!notation->decimal_mark)
+    if (notation->mark_in_doubt)
+        return fail(err,
+                    "%s '%s' has a decimal mark, so the '%c' in other cells may separate "
+                    "thousands; " UNGROUP,
+                    what, text_excerpt(cell).text, notation->decimal_mark);
+    if (!notation->decimal_mark) {
         notation->decimal_mark = spelling->mark;
+        notation->mark_in_doubt = spelling->may_be_grouped;
+    }
     return true;
 }
 
@@ -68,7 +95,8 @@ bool parse_any_whole(struct notation *notation, const char *what, struct text ce
     struct spelling spelling;
     double real;
     if (!spell(cell, &spelling) || !parse_real(spelling.text, &real))
-        return fail(err, "%s '%s' is not a whole number from 0 up", what, text_excerpt(cell).text);
+        return check_ungrouped(what, cell, err) &&
+               fail(err, "%s '%s' is not a whole number from 0 up", what, text_excerpt(cell).text);
     if (spelling.may_be_grouped && spelling.mark != notation->decimal_mark)
         return fail_grouped(what, cell, err);
     if (real > (double)max)
@@ -158,7 +186,8 @@ bool parse_any_time(struct notation *notation, struct text cell, int64_t *time_n
     double real = 0;
     if (!spell(cell, &spelling) ||
         (!parse_real(spelling.text, &real) && !parse_time(spelling.text, time_ns)))
-        return parse_date(text_trim(cell), &notation->date_order, time_ns, err);
+        return check_ungrouped("time", cell, err) &&
+               parse_date(text_trim(cell), &notation->date_order, time_ns, err);
     if (!check_mark(notation, &spelling, "time", cell, err) ||
         (!notation->time_unit && !guess_unit(notation, real, cell, err)))
         return false;
@@ -176,7 +205,8 @@ bool parse_ttl(struct notation *notation, struct text cell, int64_t *ttl_ms, str
     if (!read_plain(notation, amount, notation->ttl_unit->digits, &prefix, &whole_ns, &ttl_ns)) {
         struct spelling spelling;
         if (!spell(amount, &spelling) || !read_spelling(&spelling, notation->ttl_unit, &ttl_ns))
-            return fail(err, "ttl '%s' is not a number of seconds, up to 100 years",
+            return check_ungrouped("ttl", cell, err) &&
+                   fail(err, "ttl '%s' is not a number of seconds, up to 100 years",
                         text_excerpt(cell).text);
         /* Grouped times would give themselves away by their order; a grouped TTL would not. */
         const char usual_mark = notation->separator == ';' ? ',' : '.';

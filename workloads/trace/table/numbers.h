@@ -10,7 +10,8 @@
 /* What the file has shown of its habits so far. */
 struct notation {
     char separator;
-    char decimal_mark; /* 0 until a fraction is seen */
+    char decimal_mark;  /* 0 until a fraction is seen */
+    bool mark_in_doubt; /* the number that showed it may have been grouped, as "3.600" */
     enum date_order date_order;
     const struct time_unit *time_unit; /* NULL until the first time is seen */
     const struct time_unit *ttl_unit;

@@ -69,6 +69,13 @@ static bool has(const struct table *table, enum role role)
     return table->layout.column[role] != NO_COLUMN;
 }
 
+/* As in files joined end to end. */
+static bool is_header_again(const struct table *table, const cell_edge *row)
+{
+    return table->layout.has_header &&
+           cells_digest(row, table->layout.width) == table->header_digest;
+}
+
 static const struct op_cell plain_fetch = {{.op = OP_FETCH}, TRAIT_NEEDS_SIZE};
 
 static bool parse_op(const struct trace *trace, struct text cell, struct op_cell *parsed,
@@ -108,13 +115,23 @@ static void start_fetches(struct chunk *chunk)
     memset(chunk->traits, plain_fetch.traits, chunk->count);
 }
 
+static __attribute__((noinline)) bool read_new_time(struct table *table, const cell_edge *edge,
+                                                    int64_t *file_ns, struct error *err)
+{
+    const int32_t *column = table->layout.column;
+    if (!has(table, ROLE_DATE) || !is_time_of_day(cell_at(edge)))
+        return parse_any_time(&table->notation, cell_at(edge), file_ns, err);
+    return parse_date_and_time(cell_at(edge - column[ROLE_TIME] + column[ROLE_DATE]), cell_at(edge),
+                               &table->notation.date_order, file_ns, err);
+}
+
 COLUMN_READER read_times(struct trace *trace, struct table *table, struct chunk *chunk)
 {
     WALK_COLUMN(row, table, chunk, ROLE_TIME)
     {
         int64_t *time_ns = &row.request->time_ns, file_ns;
         if (unlikely(!recall_time(&table->notation, cell_at(row.edge), &file_ns))) {
-            if (!parse_any_time(&table->notation, cell_at(row.edge), time_ns, chunk->err)) {
+            if (!read_new_time(table, row.edge, time_ns, chunk->err)) {
                 end_before(chunk, row.request);
                 return;
             }
@@ -252,6 +269,9 @@ COLUMN_READER read_key_sizes(struct table *table, struct chunk *chunk)
 static bool parse_class(struct trace *trace, struct table *table, const cell_edge *name,
                         const cell_edge *number, uint64_t *id, struct error *err)
 {
+    if (text_is(cell_at(name), "class") &&
+        is_header_again(table, name - table->layout.column[ROLE_CLASS]))
+        return fail(err, "the header is not a class");
     *id = CLASS_BY_NAME;
     return (!has(table, ROLE_CLASS_ID) ||
             parse_whole(&table->notation, "class_id", cell_at(number), MAX_CLASSES - 1, id, err)) &&
@@ -374,8 +394,7 @@ static bool split_odd_row(struct trace *trace, struct table *table, struct chunk
                                        table->layout.has_header ? "header" : "first row", width);
 }
 
-/* Puts the stream after the row that failed, and forgives it if it is the header again, as in
- * files joined end to end. */
+/* Puts the stream after the row that failed, and forgives it if it is the header again. */
 static bool stop_at_failure(struct trace *trace, const struct table *table,
                             const struct chunk *chunk, size_t split_count)
 {
@@ -384,8 +403,7 @@ static bool stop_at_failure(struct trace *trace, const struct table *table,
     trace->stream.line -= rows_after;
     if (rows_after)
         trace->stream.at -= trace->stream.at - cell_at(failed + chunk->stride).bytes;
-    return table->layout.has_header &&
-           cells_digest(failed, table->layout.width) == table->header_digest;
+    return is_header_again(table, failed);
 }
 
 static bool start_repeats(struct table *table, const struct chunk *chunk)
