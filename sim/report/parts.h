@@ -11,9 +11,10 @@ typedef bool part_fn(const struct digest *digest, struct sheet *sheet, struct er
 part_fn key_figures, run_summary_tables, breakdown_tables; /* summary.c */
 part_fn ranking_table, class_table, grid_or_ranking;       /* ranking.c */
 part_fn ranking_chart, miss_cause_chart;                   /* bar_charts.c */
-part_fn axis_chart, tuning_chart;                          /* axis_charts.c */
+part_fn axis_chart;                                        /* axis_charts.c */
 part_fn time_charts;                                       /* time_charts.c */
-part_fn recommendation, event_table, provenance;           /* provenance.c */
+part_fn recommendation, tuning_table, tuning_chart;        /* tuning.c */
+part_fn event_table, provenance;                           /* provenance.c */
 part_fn verification_table, verification_charts;           /* verification.c */
 
 /* A heading for a table: shorter than the metric's label, where the terminal needs that. */
@@ -21,6 +22,9 @@ struct phrase metric_heading(enum metric_id id);
 struct chart_style level_style(const struct digest *digest, size_t axis, size_t level);
 /* The metric, as the label of a chart's axis; it lives in `label`. */
 struct chart_axis metric_axis(enum metric_id id, struct phrase *label);
+/* Notes under a table of the first `shown` entries. */
+void explain_flags(const struct digest *digest, size_t shown, struct sheet *sheet);
+void explain_noise(const struct digest *digest, struct sheet *sheet);
 /* A picture may be shown without its page, so it explains its own flags. */
 struct phrase flag_footnote(const struct digest *digest);
 

@@ -1,44 +1,12 @@
-/* What the results were made with, and what to do with them. */
+/* What the results were made with. */
 #include "sim/report/parts.h"
 
-#include "core/settings.h"
 #include "sim/results/fields.h"
 #include "sim/run/config.h"
 
 #include <string.h>
 
 enum { MOST_EVENTS = 200, MOST_LEVELS = 12 };
-
-/* As redis.conf takes it, to the byte. */
-static struct phrase directive_value(const struct option_row *row, const cJSON *value)
-{
-    static const char *const units[] = {"", "kb", "mb", "gb"};
-    if (cJSON_IsString(value))
-        return phrase_of("%s", value->valuestring);
-    double number = value->valuedouble;
-    size_t unit = 0;
-    for (; row->kind == OPTION_MEMORY && number > 0 && fmod(number, 1024) == 0 &&
-           unit + 1 < COUNT_OF(units);
-         unit++)
-        number /= 1024;
-    return phrase_of("%.0f%s", number, units[unit]);
-}
-
-bool recommendation(const struct digest *digest, struct sheet *sheet, struct error *err)
-{
-    (void)err;
-    struct phrase lines = {{0}};
-    for (const cJSON *value = field_items(field_of(digest->head, "recommendation"), "config");
-         value && value->string; value = value->next) {
-        const struct option_row *row = setting_find(value->string);
-        const bool essential = row == &setting_rows[SETTING_policy];
-        if (row && row->traits & OPTION_IN_REDIS && (essential || setting_is_changed(value)))
-            phrase_add(&lines, "%s %s\n", row->name, directive_value(row, value).text);
-    }
-    if (lines.text[0])
-        sheet_code(sheet, sheet->page ? "For redis.conf" : "For redis.conf:", lines.text);
-    return true;
-}
 
 bool event_table(const struct digest *digest, struct sheet *sheet, struct error *err)
 {

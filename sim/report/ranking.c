@@ -91,7 +91,7 @@ static bool add_row(struct table *table, const struct digest *digest,
     return true;
 }
 
-static void explain_flags(const struct digest *digest, size_t shown, struct sheet *sheet)
+void explain_flags(const struct digest *digest, size_t shown, struct sheet *sheet)
 {
     bool foreign = false, refusing = false;
     for (size_t i = 0; i < shown; i++) {
@@ -104,7 +104,7 @@ static void explain_flags(const struct digest *digest, size_t shown, struct shee
         sheet_note(sheet, "! Refuses writes when full, so clients get OOM errors.");
 }
 
-static void explain_noise(const struct digest *digest, struct sheet *sheet)
+void explain_noise(const struct digest *digest, struct sheet *sheet)
 {
     const bool level = digest->leader_count > 1 && shows_gap(digest) &&
                        digest->entries[0].merit != digest->entries[digest->entry_count - 1].merit;
@@ -121,8 +121,7 @@ static void explain_noise(const struct digest *digest, struct sheet *sheet)
 /* Along one numeric axis, the order of its values reads better than a ranking. */
 static const struct digest_entry *row_at(const struct digest *digest, size_t row, size_t shown)
 {
-    if (digest->kind != DIGEST_TUNE && digest->axis_count == 1 && digest->axes[0].numeric &&
-        digest->axes[0].count == shown)
+    if (digest->axis_count == 1 && digest->axes[0].numeric && digest->axes[0].count == shown)
         for (size_t i = 0; i < shown; i++)
             if (digest->entries[i].level[0] == row)
                 return &digest->entries[i];

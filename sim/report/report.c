@@ -16,7 +16,7 @@ static part_fn *const parts[][MOST_PARTS] = {
                         event_table, provenance},
     [DIGEST_SWEEP] = {axis_chart, grid_or_ranking, time_charts, event_table, provenance},
     [DIGEST_CURVES] = {axis_chart, grid_or_ranking, provenance},
-    [DIGEST_TUNE] = {recommendation, tuning_chart, ranking_table, provenance},
+    [DIGEST_TUNE] = {recommendation, tuning_table, tuning_chart, provenance},
     [DIGEST_VERIFY] = {verification_table, verification_charts, event_table, provenance},
 };
 

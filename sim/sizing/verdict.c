@@ -216,12 +216,13 @@ static void put_goals(const struct goals *goals, cJSON *head)
     cJSON_AddStringToObject(head, "metric", metrics[goals->items[0].metric].name);
 }
 
+/* Those of the first seed. */
 static void put_trials(const struct search *search, cJSON *head)
 {
     cJSON *list = cJSON_AddArrayToObject(head, "trials");
     for (const struct trial *trial = search->trials.items;
          trial < search->trials.items + search->trials.count; trial++) {
-        if (trial->is_kept)
+        if (trial->repeat > 0 || trial->settings.maxmemory_bytes <= 0)
             continue;
         cJSON *item = cJSON_CreateObject();
         cJSON_AddItemToObject(item, "config", tuned_json(&trial->settings));
@@ -268,6 +269,9 @@ bool verdict_write(const struct search *search, struct results *results, cJSON *
         cJSON_AddNullToObject(head, "recommendation");
         cJSON_Delete(tuned);
     }
+    struct settings current = *current_of(search);
+    current.maxmemory_bytes = llround(value_of(search, &current, 0, METRIC_maxmemory));
+    cJSON_AddItemToObject(cJSON_AddObjectToObject(head, "current"), "config", tuned_json(&current));
     put_goals(&search->goals, head);
     put_trials(search, head);
     cJSON_AddArrayToObject(head, "roles");
