@@ -261,14 +261,16 @@ static bool confirm(struct search *search, struct candidate *candidate, struct e
 {
     const struct bracket_end missing = candidate->bracket.missing;
     const bool met = meets_goals(candidate);
+    const bool has_room = slack_of(search, candidate, GOALS_OF_MEMORY) >= 0;
     candidate->seeds = search->seeds;
     candidate->is_confirmed = true;
-    if (!met)
+    if (!has_room)
         return measure(search, candidate, 1, err);
+    /* One that misses another goal gets its memory too, or it would seem to fail for want of it. */
     start_at(candidate, bytes_of(candidate), fine_stride);
     candidate->bracket.missing = missing; /* what one seed misses, they do not all meet */
     return narrow(search, candidate, 1, err) &&
-           (meets_goals(candidate) || improve(search, candidate, err));
+           (!met || meets_goals(candidate) || improve(search, candidate, err));
 }
 
 /* Stable, so that equals keep the order of the policies. */

@@ -3,6 +3,7 @@
 #include "sim/report/wording.h"
 
 #include <math.h>
+#include <string.h>
 
 bool verdict_is_met(const struct search *search)
 {
@@ -118,21 +119,24 @@ static struct phrase failure_finding(const struct search *search)
     const struct goal *goal = missed_goal(search, best);
     const double value = worst_of(search, best, goal);
     const struct short_text shown = format_metric(goal->metric, value);
+    const bool is_mean =
+        !strcmp(shown.text, format_metric(goal->metric, mean_of(search, best, goal->metric)).text);
+    const char *under = is_mean ? "" : " under the worst seed";
     struct phrase text =
         phrase_of("No configuration meets the goal%s.", search->goals.given_count > 1 ? "s" : "");
     if (isnan(value)) {
         phrase_add(&text, " These runs have no value for %s (%s).", metrics[goal->metric].name,
                    metrics[goal->metric].help);
     } else if (goal_wants_memory(goal)) {
-        phrase_add(&text, " With room for every key, the best possible for %s is %s.",
-                   metrics[goal->metric].label, shown.text);
+        phrase_add(&text, " With room for every key, the best possible for %s is %s%s.",
+                   metrics[goal->metric].label, shown.text, under);
         if (goal->metric <= METRIC_peak_misses_per_second)
             add_miss_causes(&text, search);
     } else {
-        phrase_add(&text, " The closest is %s, which needs %s for the rest and then has %s of %s.",
+        phrase_add(&text, " The closest is %s in %s, where %s is %s%s.",
                    policy_at((size_t)best->policy)->name,
                    format_bytes((double)best->maxmemory_bytes).text, metrics[goal->metric].label,
-                   shown.text);
+                   shown.text, under);
     }
     return text;
 }

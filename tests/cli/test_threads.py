@@ -36,6 +36,14 @@ class Threads(Sandbox):
         self.assert_same_at_any_count("sweep", "--requests", "20k", "--vary", POLICIES,
                                       "--sample-rate", "0.2")
 
+    def test_curves(self):
+        self.assert_same_at_any_count("mrc", "--workload", "zipf", "--requests", "5k", "--by",
+                                      "keys", "--repeats", "3")
+
+    def test_tuning_on_a_pipe(self):
+        self.assert_same_at_any_count("tune", "--trace", "-", "--goal", "hit_ratio>=0.3",
+                                      feed=self.trace())
+
     def test_a_pipe_serves_every_run_as_a_file_does(self):
         sweep = ["sweep", "--vary", POLICIES, "--vary", "maxmemory=20%,50%"]
         piped = self.assert_same_at_any_count(*sweep, "--trace", "-", feed=self.trace())
