@@ -93,6 +93,10 @@ class ConfigFiles(Sandbox):
             ('1) "hz"\n3) "maxmemory"\n', "bad:2:", "missing"),
             ('1) "hz"\n', "bad:1:", "no value"),
             ("Settings\nhz\n20\nmaxmemory\n100\n", "bad:3:", "'20'"),
+            (INFO + CONF, "bad:15:", "--config for each"),
+            (INFO + RAW, "bad:13:", "--config for each"),
+            (NUMBERED + INFO, "bad:4:", "--config for each"),
+            ("hz 5\nmaxmemory: 2gb\n", "bad:1:", "name:value"),
             ("hz 10\n".encode("utf-16"), "UTF-16"),
             ("#" * (5 << 20), "4 MiB"),
         ):

@@ -102,7 +102,12 @@ class Workloads(unittest.TestCase):
                 self.assertNotEqual(validate(workload, SCHEMA), [])
 
     def test_a_file_that_is_no_workload_is_refused(self):
-        for text, encoding, message in (("{}", "utf-16", "UTF-16"), (" " * 2**21, "utf8", "1 MiB")):
+        for text, encoding, message in (
+            ("{}", "utf-16", "UTF-16"),
+            (" " * 2**21, "utf8", "1 MiB"),
+            ("[" * 5000, "utf8", "deeper than the limit of 1000"),
+            ('["\\"' + "[" * 5000 + '" 1]', "utf8", "expected JSON"),
+        ):
             done = evictsim("run", "--workload", self.save(text, encoding))
             self.assertEqual(done.returncode, 1)
             self.assertIn(message, done.stderr)

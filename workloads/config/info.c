@@ -42,8 +42,29 @@ bool info_recognises(const struct config_text *text)
     return false;
 }
 
+/* A line of a redis.conf or of CONFIG GET that bears on the result, and would be lost here. */
+static bool is_setting_of_another_form(const char *line)
+{
+    static const char *const starts[] = {"maxmemory", "lfu-", "active-expire", "hz", "databases"};
+    if (*line == '#' || strchr(line, ':'))
+        return false;
+    const char *name = line + strspn(line, "0123456789)# \"");
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (strncasecmp(name, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return false;
+}
+
 bool info_read(struct config_reader *reader, const struct config_text *text, struct error *err)
 {
+    for (size_t i = 0; i < text->line_count; i++)
+        if (is_setting_of_another_form(text->lines[i])) {
+            error_set(err, false,
+                      "found '%.60s' among INFO's name:value lines; put each form in a file of its "
+                      "own, and give --config for each",
+                      text->lines[i]);
+            return config_fail_at(text, i, err);
+        }
     const char *taken = "";
     for (const struct field *field = fields; field < fields + COUNT_OF(fields); field++) {
         size_t line;

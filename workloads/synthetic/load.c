@@ -27,6 +27,23 @@ static const char *builtin_name_at(const void *list, size_t index)
     return ((const struct named_value *)list)[index].name;
 }
 
+static size_t depth_at(const char *text, const char *at)
+{
+    size_t depth = 0;
+    bool quoted = false;
+    for (const char *c = text; c < at; c++) {
+        if (quoted && *c == '\\')
+            c++;
+        else if (*c == '"')
+            quoted = !quoted;
+        else if (!quoted && (*c == '[' || *c == '{'))
+            depth++;
+        else if (!quoted && depth && (*c == ']' || *c == '}'))
+            depth--;
+    }
+    return depth;
+}
+
 static bool fail_syntax(const char *text, const char *at, struct error *err)
 {
     size_t line = 1;
@@ -36,6 +53,9 @@ static bool fail_syntax(const char *text, const char *at, struct error *err)
             line++;
             line_start = c + 1;
         }
+    if (depth_at(text, at) >= CJSON_NESTING_LIMIT)
+        return fail(err, "line %zu: brackets nest deeper than the limit of %d", line,
+                    CJSON_NESTING_LIMIT);
     if (!at[strspn(at, JSON_SPACE)])
         return fail(err,
                     "line %zu: found the end of the file; expected every bracket and quote to be "
