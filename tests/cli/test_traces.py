@@ -86,6 +86,30 @@ class Traces(unittest.TestCase):
         self.assert_refused(1, "--format csv", "--trace", self.save(TRACE), "--format", "twr")
         self.assert_refused(1, "missing.csv", "--trace", self.folder / "missing.csv")
 
+    def test_damage_to_an_archive_is_blamed_before_the_row_that_it_spoils(self):
+        rows = TRACE + b"5,get,b,,\n" + b"5,get,a,,\n" * 50000
+        damaged = gzip.compress(rows, compresslevel=0).replace(b"5,get,b", b"5,g?t,b")
+        self.assert_refused(1, ":8: the gzip archive is corrupt", "--trace", self.save(damaged))
+        sound = gzip.compress(rows.replace(b"5,get,b", b"5,g?t,b"))
+        self.assert_refused(1, ":8: unknown operation", "--trace", self.save(sound))
+
+    def test_text_is_never_taken_for_records(self):
+        path = self.save(b"time op key\n1 get a\n")
+        self.assert_refused(1, "no column is called 'key'", "--trace", path)
+        self.assert_refused(1, "is a text file", "--trace", path, "--format", "twr")
+
+    def test_info_is_no_list_of_keys(self):
+        info = b"# Server\r\nredis_version:7.0.15\r\nhz:10\r\nuptime_in_days:3\r\n"
+        self.assert_refused(1, "--config", "--trace", self.save(info))
+
+    def test_times_that_a_spreadsheet_rounded_are_refused(self):
+        for rounded in b"1,70929E+12", b"1.71E+09":
+            path = self.save(b"time;key\n%s;a\n" % rounded)
+            self.assert_refused(1, "lost its last digits", "--trace", path)
+        path = self.save(b"time,key\n1.7e+09,a\n1.700000001E+09,a\n")
+        times = evictsim("generate", "--trace", path, "-o", "-").stdout.splitlines()[1:]
+        self.assertEqual([row.split(b",")[0] for row in times], [b"1700000000", b"1700000001"])
+
     def test_a_wrong_option_is_exit_2(self):
         path = self.save(TRACE)
         self.assert_refused(2, "did you mean 'csv'", "--trace", path, "--format", "cvs")

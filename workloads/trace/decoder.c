@@ -14,6 +14,7 @@
 #include <zlib.h>
 
 enum { INPUT_BYTES = 64 * 1024, MAGIC_BYTES = 10, GZIP_WRAPPER = 16, MAX_WINDOW_LOG = 31 };
+enum { MAX_BLAME_BYTES = 64 * 1024 * 1024 };
 
 struct span {
     uint8_t *at;
@@ -36,6 +37,7 @@ struct decoder {
     bool file_ended;
     const struct codec *codec; /* NULL for a plain file */
     bool whole;                /* the input so far ends where an archive does */
+    bool failed;
     z_stream gzip;
     ZSTD_DStream *zstd;
     lzma_stream xz;
@@ -218,6 +220,7 @@ bool decoder_read(struct decoder *decoder, char *to, size_t room, size_t *got, s
         struct span out = {(uint8_t *)to, room};
         const bool ok = decompress(decoder, &out, err);
         *got = room - out.left;
+        decoder->failed = !ok;
         return ok;
     }
     if (!decoder->in.left && !decoder->file_ended)
@@ -226,6 +229,17 @@ bool decoder_read(struct decoder *decoder, char *to, size_t room, size_t *got, s
     memcpy(to, decoder->in.at, *got);
     advance(&decoder->in, *got);
     return true;
+}
+
+void decoder_blame_archive(struct decoder *decoder, struct error *err)
+{
+    /* A pipe's writer could keep the refusal waiting. */
+    if (!decoder || !decoder->codec || decoder->failed || !decoder->file_bytes || err->usage)
+        return;
+    char discarded[16 * 1024];
+    for (size_t total = 0, got = 1; got && total < MAX_BLAME_BYTES; total += got)
+        if (!decoder_read(decoder, discarded, sizeof discarded, &got, err))
+            return;
 }
 
 double decoder_progress(const struct decoder *decoder)

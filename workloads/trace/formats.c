@@ -78,6 +78,15 @@ static bool is_utf16(struct text head)
            (has_at(head, 0, "\xfe\xff\0", 3) && has_at(head, 4, "", 1) && head.bytes[3]);
 }
 
+/* Its lines would pass for keys. */
+static bool is_server_info(struct text head)
+{
+    struct text line;
+    if (!text_next_line(&head, &line) || !text_is(line, "# Server"))
+        return false;
+    return text_next_line(&head, &line) && memchr(line.bytes, ':', line.length);
+}
+
 static bool recognises(const struct trace_format *format, struct text head)
 {
     return format->recognises && format->recognises(head);
@@ -97,8 +106,9 @@ static bool starts_with_header(struct text head)
 
 static const struct trace_format *detect(struct text head, bool binary, bool with_columns)
 {
+    const bool text = is_plain_text(head);
     for (const struct trace_format *const *format = formats; *format; format++)
-        if (((*format)->record_bytes || !binary) && recognises(*format, head) &&
+        if (((*format)->record_bytes ? !text : !binary) && recognises(*format, head) &&
             (!with_columns || (*format)->takes_columns))
             return *format;
     return with_columns ? &csv_format : NULL;
@@ -107,7 +117,7 @@ static const struct trace_format *detect(struct text head, bool binary, bool wit
 static bool check_given(const struct trace_format *given, struct text head, bool binary,
                         struct error *err)
 {
-    if (recognises(given, head))
+    if (recognises(given, head) && !(given->record_bytes && is_plain_text(head)))
         return true;
     const struct trace_format *found = detect(head, binary, false);
     if (found)
@@ -143,6 +153,9 @@ bool format_settle(struct trace *trace, struct error *err)
     if (!has_header &&
         (has_at(head, TAR_MAGIC_AT, "ustar\0", 6) || has_at(head, TAR_MAGIC_AT, "ustar  \0", 8)))
         return fail(err, "this is a tar archive; unpack the trace first");
+    if (is_server_info(head))
+        return fail(err,
+                    "this is the output of INFO, which holds no requests; give it as --config");
     const bool binary = !has_header && looks_binary(head),
                with_columns = trace->spec->columns != NULL;
     if (trace->format && with_columns && trace->format->takes_columns && !binary)

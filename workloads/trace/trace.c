@@ -111,6 +111,7 @@ void trace_note(struct trace *trace, const char *format, ...)
 static bool locate_error(const struct reader *reader, struct error *err)
 {
     const struct trace *trace = &reader->trace;
+    decoder_blame_archive(trace->stream.decoder, err);
     if (!trace->stream.line)
         error_prefix(err, "%s: ", reader->name);
     else if (trace->format->record_bytes)

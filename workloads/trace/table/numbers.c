@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { MAX_NUMBER_BYTES = 48, GROUP_DIGITS = 3 };
+enum { MAX_NUMBER_BYTES = 48, GROUP_DIGITS = 3, SHEET_MANTISSA_BYTES = sizeof "1.23456" - 1 };
 
 #define UNGROUP "save the file without thousands separators"
 #define FIRST_UNIX_S 631152000.0 /* 1990 */
@@ -156,6 +156,18 @@ static bool guess_unit(struct notation *notation, double first, struct text cell
                 text_excerpt(cell).text);
 }
 
+/* A spreadsheet saves a long number as it shows it, and so gives hours of requests one time. */
+static bool check_unrounded(const struct spelling *spelling, double time, struct text cell,
+                            struct error *err)
+{
+    const char *exponent = strstr(spelling->text, "E+");
+    return !exponent || time < FIRST_UNIX_S || exponent - spelling->text > SHEET_MANTISSA_BYTES ||
+           fail(err,
+                "time '%s' has lost its last digits to a spreadsheet; format the column as a "
+                "plain number, and save it again",
+                text_excerpt(cell).text);
+}
+
 static void remember_time(struct notation *notation, struct text cell, size_t prefix,
                           int64_t whole_ns)
 {
@@ -189,6 +201,7 @@ bool parse_any_time(struct notation *notation, struct text cell, int64_t *time_n
         return check_ungrouped("time", cell, err) &&
                parse_date(text_trim(cell), &notation->date_order, time_ns, err);
     if (!check_mark(notation, &spelling, "time", cell, err) ||
+        !check_unrounded(&spelling, real, cell, err) ||
         (!notation->time_unit && !guess_unit(notation, real, cell, err)))
         return false;
     return read_spelling(&spelling, notation->time_unit, time_ns) ||
