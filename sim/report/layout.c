@@ -96,7 +96,8 @@ static double place_key(struct chart_layout *layout, double top)
     double pitch = 0;
     for (size_t i = 0; i < layout->key_count; i++)
         pitch = fmax(pitch, layout_text_width(layout, layout->key[i].series->label));
-    pitch += SWATCH_WIDTH + 24;
+    /* The widths are estimates, which a label with many an m or a % exceeds. */
+    pitch = 1.1 * pitch + SWATCH_WIDTH + 24;
     const size_t per_row = (size_t)fmax(1, (layout->width - EDGE + 12) / pitch);
     for (size_t i = 0; i < layout->key_count; i++) {
         const size_t row = i / per_row;
