@@ -153,7 +153,7 @@ static const struct flag flags[] = {
 const struct command verify_command = {
     .name = "verify",
     .summary = "replay an input on a real server, beside the simulation",
-    .usage = "[--server-binary FILE] [--record FILE | --recording FILE] [OPTION...]",
+    .usage = "[--server-binary FILE | --recording FILE] [OPTION...]",
     .description =
         "Starts a server of its own on a private socket, replays the input on it in real "
         "time, and shows its figures beside the simulated ones. Exits with 3 if they "
