@@ -52,6 +52,19 @@ static inline uint64_t first_bytes_mask(size_t count)
     return count < 8 ? (UINT64_C(1) << 8 * count) - 1 : UINT64_MAX;
 }
 
+/* The position of the lowest set bit of a word that has one. On x86, gcc clears a register before
+ * the builtin and widens its result after, which triples its cost. */
+static inline size_t lowest_bit(uint64_t word)
+{
+#ifdef __x86_64__
+    size_t position;
+    __asm__("rep bsf %1, %0" : "=r"(position) : "r"(word) : "cc");
+    return position;
+#else
+    return (size_t)__builtin_ctzll(word);
+#endif
+}
+
 /* Keeps the last 0 to 8 bytes of a loaded word. */
 static inline uint64_t last_bytes_mask(size_t count)
 {

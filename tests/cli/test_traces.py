@@ -56,6 +56,12 @@ class Traces(unittest.TestCase):
         path = self.save(TRACE + b"5,get,a,,\n6,get,a,,\n")
         self.assertEqual(self.hits_and_misses("--trace", path, "--replay", "refill"), (3, 4))
 
+    def test_the_output_names_the_replay_mode(self):
+        path = self.save(b"0,a,1,20,1,get,0\n1,a,1,20,1,set,60\n")
+        for mode in "as-is", "refill", "fetch":
+            done = evictsim("run", "--trace", path, "--replay", mode)
+            self.assertIn(f"Replay mode {mode}:", done.stdout.decode())
+
     def test_generate_says_what_it_assumed(self):
         done = evictsim("generate", "--trace", self.save(b"a\nb\n"), "-o", "-")
         self.assertEqual(len(done.stdout.splitlines()), 3)

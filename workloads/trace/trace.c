@@ -260,6 +260,12 @@ static bool check_spec(const struct input_spec *spec, struct error *err)
 static void note_assumptions(struct reader *reader)
 {
     struct trace *trace = &reader->trace;
+    if (trace->replay == REPLAY_FETCH && !trace->only_fetches)
+        trace_note(trace, "Replay mode fetch: every request reads its key, and on a miss writes it "
+                          "with no TTL.");
+    if (trace->replay == REPLAY_AS_IS && trace->format->default_replay != REPLAY_AS_IS)
+        trace_note(trace,
+                   "Replay mode as-is: a missed key stays missing until the trace writes it.");
     if (trace->lacks_times)
         trace_note(trace, "The trace has no times; assumed %.10g requests a second (--rate).",
                    NS_PER_S / reader->step_ns);

@@ -40,8 +40,7 @@ static inline uint64_t key_in_window(struct stem_cache *cache, struct text name)
         return key_from_name(name.bytes, name.length);
     const uint64_t digits = tail & ~UINT64_C(1) << last_stop;
     /* Leading zeros belong to the stem. */
-    const size_t significant =
-        8 - (size_t)((uint32_t)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8);
+    const size_t significant = 8 - lowest_bit(digits | UINT64_C(1) << 56) / 8;
     return key_from_number(stem_in_window(cache, name.bytes, name.length - significant),
                            digits_value(digits));
 }

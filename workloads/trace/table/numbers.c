@@ -209,7 +209,7 @@ bool parse_any_time(struct notation *notation, struct text cell, int64_t *time_n
                 text_excerpt(cell).text, notation->time_unit->name);
 }
 
-bool parse_ttl(struct notation *notation, struct text cell, int64_t *ttl_ms, struct error *err)
+bool parse_any_ttl(struct notation *notation, struct text cell, int64_t *ttl_ms, struct error *err)
 {
     const bool negative = cell.bytes[0] == '-';
     const struct text amount = {cell.bytes + negative, cell.length - negative};

@@ -7,6 +7,8 @@
 #include "workloads/trace/table/dates.h"
 #include "workloads/trace/table/layout.h"
 
+enum { SECOND_DIGITS = 9 }; /* a second is 10^9 ns */
+
 /* What the file has shown of its habits so far. */
 struct notation {
     char separator;
@@ -33,7 +35,7 @@ bool parse_any_whole(struct notation *notation, const char *what, struct text ce
 bool parse_any_time(struct notation *notation, struct text cell, int64_t *time_ns,
                     struct error *err);
 /* May be negative. Rounds to the nearest millisecond, and never to zero. */
-bool parse_ttl(struct notation *notation, struct text cell, int64_t *ttl_ms, struct error *err);
+bool parse_any_ttl(struct notation *notation, struct text cell, int64_t *ttl_ms, struct error *err);
 
 /* Leaves `number` as it is for an empty cell. */
 static inline bool parse_whole(struct notation *notation, const char *what, struct text cell,
@@ -48,6 +50,18 @@ static inline bool parse_whole(struct notation *notation, const char *what, stru
     if (!parse_any_whole(notation, what, cell, max, &unusual, err))
         return false;
     *number = unusual;
+    return true;
+}
+
+/* The cell is not empty. Eight digits of seconds are well within the limit. */
+static inline bool parse_ttl(struct notation *notation, struct text cell, int64_t *ttl_ms,
+                             struct error *err)
+{
+    uint64_t seconds;
+    if (notation->ttl_unit->digits != SECOND_DIGITS || cell.length > 8 ||
+        !read_few_digits(cell.bytes + cell.length, cell.length, &seconds))
+        return parse_any_ttl(notation, cell, ttl_ms, err);
+    *ttl_ms = (int64_t)seconds * 1000;
     return true;
 }
 

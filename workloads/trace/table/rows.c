@@ -205,8 +205,7 @@ static bool read_ttl(struct table *table, struct text cell, uint8_t traits, stru
     if (!cell.length)
         return fail(err, "this operation needs a ttl, and has none");
     int64_t ttl_ms = 0;
-    if ((cell.length > 1 || cell.bytes[0] != '0') &&
-        !parse_ttl(&table->notation, cell, &ttl_ms, err))
+    if (!parse_ttl(&table->notation, cell, &ttl_ms, err))
         return false;
     if (!(traits & TRAIT_DROPS_TTL) && (ttl_ms > 0 || traits & TRAIT_TAKES_ANY_TTL)) {
         request->ttl_ms = ttl_ms;

@@ -169,8 +169,8 @@ static inline char *cut_row(char *row, char separator, cell_edge *edge, cell_edg
         const uint64_t goes_on = marks.usual | marks.separators;
 #pragma GCC unroll 8
         for (uint64_t cuts = marks.separators & ~(goes_on + 1); cuts; cuts &= cuts - 1)
-            *edge++ = block + (uint32_t)__builtin_ctzll(cuts);
-        const size_t length = (size_t)__builtin_ctzll(goes_on + 1);
+            *edge++ = block + lowest_bit(cuts);
+        const size_t length = lowest_bit(goes_on + 1);
         if (!unlikely(length == BLOCK_BYTES && edge <= last)) {
             *edge = block += length;
             break;
