@@ -4,13 +4,10 @@
 #define CORE_ARENA_H
 
 #include "core/allocator.h"
+#include "core/hints.h"
 #include "core/request.h"
 
 #include <stdbool.h>
-
-#define ALWAYS_INLINE inline __attribute__((always_inline))
-#define NEVER_INLINE __attribute__((noinline))
-#define RARELY(condition) __builtin_expect(!!(condition), 0)
 
 /* 0 is no entry. Its slot exists and links to itself, so that chains can be walked past the end. */
 typedef uint32_t entry_id;

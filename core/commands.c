@@ -29,19 +29,21 @@ static int64_t clamp_ms(int64_t ms, int64_t least, int64_t most)
     return ms < least ? least : ms > most ? most : ms;
 }
 
-static int64_t requested_deadline_ms(const struct call *call)
+static int64_t deadline_ms_of(const struct keyspace *keyspace, const struct request *request)
 {
-    if (!has(call, REQUEST_TTL))
-        return NO_DEADLINE;
-    const struct keyspace *keyspace = call->keyspace;
     const int64_t now_ms = keyspace_unix_ms(keyspace);
-    int64_t ttl_ms = clamp_ms(call->request->ttl_ms, -MAX_TTL_MS, MAX_TTL_MS);
-    if (has(call, REQUEST_TTL_AT))
+    int64_t ttl_ms = clamp_ms(request->ttl_ms, -MAX_TTL_MS, MAX_TTL_MS);
+    if (request->flags & REQUEST_TTL_AT)
         ttl_ms += start_unix_ms(keyspace) - now_ms;
     if (keyspace->settings.ttl_scale != 1 && ttl_ms > 0 && !keyspace->obeying_master)
         ttl_ms = (int64_t)fmin(ceil((double)ttl_ms * keyspace->settings.ttl_scale), 0x1p60);
     /* The run ends by MAX_TIME_NS, so a later deadline need not be told from that one. */
     return clamp_ms(now_ms + ttl_ms, 0, start_unix_ms(keyspace) + MAX_TTL_MS + 1);
+}
+
+static ALWAYS_INLINE int64_t requested_deadline_ms(const struct call *call)
+{
+    return has(call, REQUEST_TTL) ? deadline_ms_of(call->keyspace, call->request) : NO_DEADLINE;
 }
 
 /* Sends a write that took effect to the replica, without its conditions. */
@@ -102,9 +104,8 @@ static uint8_t stored_kind(const struct keyspace *keyspace, uint8_t kind)
 static ALWAYS_INLINE bool admit(const struct call *call, uint8_t db, uint64_t key)
 {
     struct keyspace *keyspace = call->keyspace;
-    const struct order *order = keyspace->policy->order;
-    if (order && order->expect)
-        order->expect(keyspace, history_record(db, key));
+    if (keyspace->order.expect)
+        keyspace->order.expect(keyspace, history_record(db, key));
     const int64_t most = keyspace->settings.max_keys;
     if (!most || keyspace->key_count < most || keyspace->is_replica || eviction_free_slot(keyspace))
         return true;
@@ -119,18 +120,22 @@ static ALWAYS_INLINE entry_id create(const struct call *call, int64_t deadline_m
     const struct request *request = call->request;
     if (!admit(call, request->db, request->key))
         return 0;
-    struct key_image image = {.entry = {.key = request->key,
-                                        .used_s = keyspace->now_s,
-                                        .value_bytes = request->value_bytes,
-                                        .key_bytes = request->key_bytes,
-                                        .db = request->db,
-                                        .class_id = request->class_id,
-                                        .kind = stored_kind(keyspace, request->kind)},
-                              .deadline_ms = deadline_ms,
-                              .created_s = keyspace->now_s};
-    if (RARELY(entry_is_collection(&image.entry)))
-        image.detail.collection = collection_create(keyspace->allocator);
-    return key_create(keyspace, &image);
+    struct arena *arena = &keyspace->space.arena;
+    const uint8_t kind = stored_kind(keyspace, request->kind);
+    const entry_id id = arena_take(arena);
+    struct entry *entry = &arena->entries[id];
+    arena->created_s[id] = entry->used_s = keyspace->now_s;
+    entry->key = request->key;
+    entry->value_bytes = request->value_bytes;
+    entry->key_bytes = request->key_bytes;
+    entry->db = request->db;
+    entry->class_id = request->class_id;
+    entry->kind = kind;
+    entry->flags = ENTRY_STORED;
+    if (RARELY(entry_is_collection(entry)))
+        arena_detail(arena, id)->collection = collection_create(keyspace->allocator);
+    key_enter(keyspace, call->database, id, deadline_ms);
+    return id;
 }
 
 static void overwrite(const struct call *call, entry_id id, int64_t deadline_ms)
@@ -467,27 +472,27 @@ static ALWAYS_INLINE void serve(struct keyspace *keyspace, const struct request 
         refill(keyspace, database, request);
 }
 
-static bool can_follow(const struct keyspace *keyspace, const struct request *request)
+/* Whether the event loop has work to do between this request and the one before it. */
+static ALWAYS_INLINE bool must_wait(const struct keyspace *keyspace, const struct request *request,
+                                    const struct request *first)
 {
-    return (request->time_ns < keyspace->horizon_ns && keyspace->now_ns < keyspace->horizon_ns) ||
-           request->time_ns == request[-1].time_ns;
+    return RARELY(most_of(request->time_ns, keyspace->now_ns) >= keyspace->horizon_ns) &&
+           request != first && request->time_ns != request[-1].time_ns;
 }
 
 size_t commands_serve(struct keyspace *keyspace, const struct request *requests, size_t count)
 {
     struct lookahead *ahead = &keyspace->lookahead;
     const struct request *request = requests, *const end = requests + count;
-    do {
+    for (const struct request *last = requests; request == last && last < end;) {
         if (ahead->taken == ahead->count)
             lookahead_fill(keyspace, request, (size_t)(end - request));
-        const struct request *const last =
-            request + least_of(end - request, ahead->count - ahead->taken);
+        last += least_of(end - request, ahead->count - ahead->taken);
         const entry_id *guess = &ahead->guesses[ahead->taken];
-        do
+        while (request < last && !must_wait(keyspace, request, requests))
             serve(keyspace, request++, *guess++);
-        while (request < last && can_follow(keyspace, request));
         ahead->taken = (uint32_t)(guess - ahead->guesses);
-    } while (request < end && can_follow(keyspace, request));
+    }
     keyspace->request = NULL;
     return (size_t)(request - requests);
 }

@@ -96,11 +96,11 @@ static NEVER_INLINE entry_id choose_at_random(struct keyspace *keyspace)
 static ALWAYS_INLINE entry_id choose_victim(struct keyspace *keyspace)
 {
     const struct policy *policy = keyspace->policy;
+    if (keyspace->order.take_victim)
+        return keyspace->key_count ? keyspace->order.take_victim(keyspace) : 0;
     if (policy->candidates == NO_KEYS ||
         !(policy->candidates == ALL_KEYS ? keyspace->key_count : keyspace->deadline_count))
         return 0;
-    if (policy->order)
-        return policy->order->take_victim(keyspace);
     return policy->score == SCORE_NONE ? choose_at_random(keyspace) : choose_from_pool(keyspace);
 }
 
@@ -194,7 +194,7 @@ void eviction_reconfigure(struct keyspace *keyspace, const struct settings *old)
 {
     struct pool *pool = &keyspace->eviction.pool;
     if (pool_count(pool) > pool_capacity(keyspace))
-        pool->bottom = (uint8_t)(pool->top - pool_capacity(keyspace));
+        pool->bottom = pool->top - pool_capacity(keyspace);
     if (keyspace->settings.maxmemory_bytes != old->maxmemory_bytes) {
         keyspace->eviction.out_of_memory = false;
         start_timer(keyspace);

@@ -16,10 +16,11 @@ struct histogram {
 
 static inline void histogram_add(struct histogram *histogram, float seconds)
 {
-    int32_t bits;
-    memcpy(&bits, &seconds, sizeof bits);
-    const int32_t bin = (bits >> BIN_SHIFT) - FIRST_BIN;
-    histogram->bins[bin < 0 ? 0 : bin < BIN_COUNT ? bin : BIN_COUNT - 1]++;
+    const float raised = seconds > 0x1p-20F ? seconds : 0x1p-20F;
+    const float within = raised < 0x1.fp31F ? raised : 0x1.fp31F;
+    uint32_t bits;
+    memcpy(&bits, &within, sizeof bits);
+    histogram->bins[(size_t)(bits >> BIN_SHIFT) - FIRST_BIN]++;
     histogram->most_s = seconds > histogram->most_s ? seconds : histogram->most_s;
 }
 

@@ -1,19 +1,28 @@
 #include "core/history.h"
 
 enum { FIRST_CAPACITY = 1 << 12, ROOMY_BELOW = 1 << 21, RELEASE_EVERY = 1 << 19 };
+enum { SURE_STEPS = 2 }; /* spare slots at the end, so that this many steps need no wrapping */
 
 void history_start(struct history *history, struct allocator *allocator)
 {
     history->allocator = allocator;
     history->capacity = FIRST_CAPACITY;
-    history->records = allocate(allocator, FIRST_CAPACITY, sizeof *history->records);
+    history->records = allocate(allocator, FIRST_CAPACITY + SURE_STEPS, sizeof *history->records);
+}
+
+static inline bool holds_another(uint64_t held, uint64_t record)
+{
+    return (held != 0) & ((held ^ record) > CAUSE_MASK);
 }
 
 static inline uint64_t *slot_of(uint64_t *records, uint64_t capacity, uint64_t record)
 {
     uint64_t slot = scale_below(record & ~(uint64_t)CAUSE_MASK, capacity);
-    while (records[slot] && (records[slot] ^ record) > CAUSE_MASK)
-        slot = slot + 1 < capacity ? slot + 1 : 0;
+    /* The first steps are taken without a branch, since their number cannot be predicted. */
+    slot += holds_another(records[slot], record);
+    slot += holds_another(records[slot], record);
+    while (RARELY(holds_another(records[slot], record)))
+        slot = slot + 1 < capacity + SURE_STEPS ? slot + 1 : 0;
     return &records[slot];
 }
 
@@ -22,8 +31,8 @@ static inline uint64_t *slot_of(uint64_t *records, uint64_t capacity, uint64_t r
 static void grow(struct history *history)
 {
     const uint64_t old = history->capacity, capacity = old < ROOMY_BELOW ? 2 * old : old * 7 / 5;
-    uint64_t *records = allocate(history->allocator, capacity, sizeof *records);
-    for (uint64_t slot = 0; slot < old; slot++) {
+    uint64_t *records = allocate(history->allocator, capacity + SURE_STEPS, sizeof *records);
+    for (uint64_t slot = 0; slot < old + SURE_STEPS; slot++) {
         if (history->records[slot])
             *slot_of(records, capacity, history->records[slot]) = history->records[slot];
         if (slot % RELEASE_EVERY == 0)

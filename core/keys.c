@@ -80,8 +80,8 @@ void key_set_deadline(struct keyspace *keyspace, entry_id id, int64_t deadline_m
 ALWAYS_INLINE void key_start_usage(struct keyspace *keyspace, entry_id id)
 {
     const struct policy *policy = keyspace->policy;
-    if (policy->order)
-        policy->order->add(keyspace, id);
+    if (keyspace->order.add)
+        keyspace->order.add(keyspace, id);
     else
         key_entry(keyspace, id)->usage =
             policy->score == SCORE_RARITY
@@ -89,11 +89,11 @@ ALWAYS_INLINE void key_start_usage(struct keyspace *keyspace, entry_id id)
                 : keyspace->usage.lru_clock;
 }
 
-ALWAYS_INLINE void key_enter(struct keyspace *keyspace, entry_id id, int64_t deadline_ms)
+ALWAYS_INLINE void key_enter(struct keyspace *keyspace, struct database *database, entry_id id,
+                             int64_t deadline_ms)
 {
     struct table_space *space = &keyspace->space;
     const struct entry *entry = key_entry(keyspace, id);
-    struct database *database = keyspace_database(keyspace, entry->db);
     if (RARELY(table_insert(space, &database->main, id)))
         keyspace->growths[keyspace->growth_count++ % MOST_GROWTHS] =
             (struct growth){keyspace->now_ns, database->main.arrays[1].size, entry->db};
@@ -105,6 +105,19 @@ ALWAYS_INLINE void key_enter(struct keyspace *keyspace, entry_id id, int64_t dea
     keyspace_note_peak(keyspace);
     history_note(&keyspace->history, entry->db, entry->key, MISS_EVICTED);
     key_start_usage(keyspace, id);
+}
+
+entry_id key_create(struct keyspace *keyspace, const struct key_image *image)
+{
+    struct arena *arena = &keyspace->space.arena;
+    const entry_id id = arena_take(arena);
+    arena->entries[id] = image->entry;
+    arena->entries[id].flags = (uint8_t)((image->entry.flags & ENTRY_APPENDED) | ENTRY_STORED);
+    arena->created_s[id] = image->created_s;
+    if (entry_has_detail(&image->entry))
+        *arena_detail(arena, id) = image->detail;
+    key_enter(keyspace, keyspace_database(keyspace, image->entry.db), id, image->deadline_ms);
+    return id;
 }
 
 struct key_image key_image_of(struct keyspace *keyspace, entry_id id)
@@ -132,8 +145,8 @@ void key_end_change(struct keyspace *keyspace, entry_id id, int64_t bytes_before
     keyspace_note_peak(keyspace);
     if (policy->score == SCORE_UNMODIFIED && !keyspace->space.forked)
         key_entry(keyspace, id)->usage = keyspace->usage.lru_clock;
-    if (policy->order && policy->order->reweigh && !keyspace->settings.max_keys)
-        policy->order->reweigh(keyspace, id, bytes - bytes_before);
+    if (keyspace->order.reweigh && !keyspace->settings.max_keys)
+        keyspace->order.reweigh(keyspace, id, bytes - bytes_before);
 }
 
 void key_drop_value(struct keyspace *keyspace, entry_id id, bool in_background)
@@ -202,8 +215,8 @@ ALWAYS_INLINE void key_remove(struct keyspace *keyspace, entry_id id, enum depar
     record_departure(keyspace, id, why);
     if (RARELY(keyspace->replication.send) && why != DELETED)
         key_send_del(keyspace, id);
-    if (keyspace->policy->order && !is_eviction(why))
-        keyspace->policy->order->remove(keyspace, id);
+    if (!is_eviction(why) && keyspace->order.remove)
+        keyspace->order.remove(keyspace, id);
     book(keyspace, id, -1);
     if (RARELY(entry_is_collection(entry)))
         key_drop_value(keyspace, id, frees_lazily(&keyspace->settings, why));

@@ -53,10 +53,12 @@ static ALWAYS_INLINE void key_touch(struct keyspace *keyspace, entry_id id)
 {
     struct entry *entry = key_entry(keyspace, id);
     entry->used_s = keyspace->now_s;
-    if (keyspace->touch_mode == TOUCH_STAMP)
+    if (keyspace->touch_mode == TOUCH_ORDER)
+        keyspace->order.touch(keyspace, id);
+    else if (keyspace->touch_mode == TOUCH_STAMP)
         entry->usage = keyspace->usage.lru_clock;
-    else if (keyspace->touch_mode == TOUCH_ORDER)
-        keyspace->policy->order->touch(keyspace, id);
+    else if (keyspace->touch_mode == TOUCH_HITS)
+        entry->hits = (uint8_t)(entry->hits + (entry->hits < keyspace->order.most_hits));
     else if (keyspace->touch_mode == TOUCH_COUNT)
         entry->usage = lfu_touched(&keyspace->usage, entry->usage, &keyspace->sampling.random);
 }
@@ -75,27 +77,16 @@ struct key_image {
     float created_s;
 };
 
-/* The part of key_create that follows filling in the entry. */
-void key_enter(struct keyspace *keyspace, entry_id id, int64_t deadline_ms);
-
 static inline bool entry_has_detail(const struct entry *entry)
 {
     return entry_is_collection(entry) || entry->flags & ENTRY_APPENDED;
 }
 
 /* Stores a key that is not there, as a new one. A collection becomes the keyspace's. */
-static ALWAYS_INLINE entry_id key_create(struct keyspace *keyspace, const struct key_image *image)
-{
-    struct arena *arena = &keyspace->space.arena;
-    const entry_id id = arena_take(arena);
-    arena->entries[id] = image->entry;
-    arena->entries[id].flags = (uint8_t)((image->entry.flags & ENTRY_APPENDED) | ENTRY_STORED);
-    arena->created_s[id] = image->created_s;
-    if (RARELY(entry_has_detail(&image->entry)))
-        *arena_detail(arena, id) = image->detail;
-    key_enter(keyspace, id, image->deadline_ms);
-    return id;
-}
+entry_id key_create(struct keyspace *keyspace, const struct key_image *image);
+/* The same for an entry that the caller has taken from the arena and filled in. */
+void key_enter(struct keyspace *keyspace, struct database *database, entry_id id,
+               int64_t deadline_ms);
 
 /* With a copy of any collection. */
 struct key_image key_image_of(struct keyspace *keyspace, entry_id id);

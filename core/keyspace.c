@@ -43,7 +43,7 @@ void keyspace_set_forked(struct keyspace *keyspace, bool forked)
 {
     const struct policy *policy = keyspace->policy;
     keyspace->space.forked = forked;
-    keyspace->touch_mode = policy->order                                 ? TOUCH_ORDER
+    keyspace->touch_mode = policy->order ? (policy->order->touch ? TOUCH_ORDER : TOUCH_HITS)
                            : forked || policy->score == SCORE_UNMODIFIED ? TOUCH_NOTHING
                            : policy->score == SCORE_RARITY               ? TOUCH_COUNT
                                                                          : TOUCH_STAMP;
@@ -99,6 +99,7 @@ static void apply(struct keyspace *keyspace, const struct settings *settings,
     const struct order *old_order = keyspace->policy ? keyspace->policy->order : NULL;
     keyspace->settings = *settings;
     keyspace->policy = policy;
+    keyspace->order = policy->order ? *policy->order : (struct order){0};
     keyspace->space.limit_bytes = settings->maxmemory_bytes;
     keyspace->space.used_bytes +=
         settings->base_bytes + settings->client_bytes - old.base_bytes - old.client_bytes;

@@ -10,25 +10,25 @@ void lookup_rehash_steps(struct keyspace *keyspace, struct database *database, u
 /* Returns the key if the command may still see it, or else 0. */
 entry_id lookup_met_stale(struct keyspace *keyspace, entry_id id);
 
-/* As lookupKey, without the touch and the counts. A right guess spares the search. */
-static ALWAYS_INLINE entry_id lookup_guessing(struct keyspace *keyspace, struct database *database,
-                                              uint64_t key, entry_id guess)
-{
-    if (RARELY(keyspace->space.rehashing))
-        lookup_rehash_steps(keyspace, database, key);
-    const struct entry *entry = key_entry(keyspace, guess);
-    const bool right =
-        entry->key == key && entry->flags && &keyspace->databases[entry->db] == database;
-    const entry_id id = right ? guess : table_find(&keyspace->space, &database->main, key);
-    return keyspace->deadline_count && RARELY(key_is_stale(keyspace, id))
-               ? lookup_met_stale(keyspace, id)
-               : id;
-}
-
+/* As lookupKey, without the touch and the counts. */
 static ALWAYS_INLINE entry_id lookup(struct keyspace *keyspace, struct database *database,
                                      uint64_t key)
 {
-    return lookup_guessing(keyspace, database, key, 0);
+    if (RARELY(keyspace->space.rehashing))
+        lookup_rehash_steps(keyspace, database, key);
+    const entry_id id = table_find(&keyspace->space, &database->main, key);
+    return id && key_is_stale(keyspace, id) ? lookup_met_stale(keyspace, id) : id;
+}
+
+/* Whether `lookup` would return the guess, and do nothing else. */
+static ALWAYS_INLINE bool is_plain_hit(const struct keyspace *keyspace,
+                                       const struct request *request, entry_id guess)
+{
+    const struct entry *entry = key_entry(keyspace, guess);
+    return entry->key == request->key && !RARELY(entry->db != request->db) &&
+           !RARELY(keyspace->space.rehashing) &&
+           (!RARELY(entry->flags != ENTRY_STORED) ||
+            (entry->flags && !key_is_stale(keyspace, guess)));
 }
 
 static ALWAYS_INLINE void count_read(struct keyspace *keyspace, const struct database *database,
@@ -44,11 +44,17 @@ static ALWAYS_INLINE void count_read(struct keyspace *keyspace, const struct dat
     history_miss(&keyspace->history, request->db, request->key, tally->misses_by_cause);
 }
 
-/* The lookup of a command that counts a hit or a miss, and touches. */
+/* The lookup of a command that counts a hit or a miss, and touches. A right guess spares the
+ * search. */
 static ALWAYS_INLINE entry_id lookup_to_read(struct keyspace *keyspace, struct database *database,
                                              const struct request *request, entry_id guess)
 {
-    const entry_id id = lookup_guessing(keyspace, database, request->key, guess);
+    if (is_plain_hit(keyspace, request, guess)) {
+        count_read(keyspace, database, request, true);
+        key_touch(keyspace, guess);
+        return guess;
+    }
+    const entry_id id = lookup(keyspace, database, request->key);
     count_read(keyspace, database, request, id);
     if (id)
         key_touch(keyspace, id);

@@ -23,8 +23,9 @@ enum score {
 struct order {
     size_t state_bytes;
     void (*add)(struct keyspace *keyspace, entry_id id);
+    /* Optional: without it, a hit adds 1 to the entry's `hits`, up to `most_hits`. */
     void (*touch)(struct keyspace *keyspace, entry_id id);
-    /* A key leaves for a reason other than take_victim. */
+    /* Optional: a key leaves for a reason other than take_victim. */
     void (*remove)(struct keyspace *keyspace, entry_id id);
     /* Chooses a key and forgets it. There is at least one. */
     entry_id (*take_victim)(struct keyspace *keyspace);
@@ -32,6 +33,9 @@ struct order {
     void (*expect)(struct keyspace *keyspace, uint64_t name);
     /* Optional: a key's weight has changed by this much. */
     void (*reweigh)(struct keyspace *keyspace, entry_id id, int64_t change);
+    /* Optional, and only for speed: `expect` may soon be called with these names. */
+    void (*prepare)(const struct keyspace *keyspace, const uint64_t *names, size_t count);
+    uint8_t most_hits;
     bool needs_future; /* reads request.next_use */
 };
 

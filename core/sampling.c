@@ -1,5 +1,9 @@
 #include "core/sampling.h"
 
+#include "core/units.h"
+
+#include <string.h>
+
 enum {
     POSITIONS_PER_KEY = 10,
     LEAST_GAP = 5,
@@ -31,13 +35,23 @@ static uint32_t next_start(struct sampling *sampling, const struct table_space *
     __builtin_prefetch(&heads[(last + WARMED_BUCKETS) & mask]);
     const uint32_t next = sampling->starts[(turn + 1) % STARTS_AHEAD];
     const uint32_t later = sampling->starts[(turn + 2) % STARTS_AHEAD];
+    if (RARELY(mask < WARMED_BUCKETS))
+        return start;
+    const entry_id *firsts = &heads[least_of(later & mask, mask - WARMED_BUCKETS)];
+    const entry_id *seconds = &heads[least_of(next & mask, mask - WARMED_BUCKETS)];
+    const struct entry *entries = space->arena.entries;
+    if (table->of_deadlines) {
+        for (uint32_t i = 0; i < WARMED_BUCKETS; i++) {
+            __builtin_prefetch(&entries[firsts[i]]);
+            __builtin_prefetch(&space->arena.deadlines[firsts[i]]);
+            __builtin_prefetch(&entries[space->arena.deadlines[seconds[i]].next]);
+        }
+        return start;
+    }
+#pragma GCC unroll 8
     for (uint32_t i = 0; i < WARMED_BUCKETS; i++) {
-        const entry_id head = heads[(later + i) & mask];
-        __builtin_prefetch(&space->arena.entries[head]);
-        if (table->of_deadlines)
-            __builtin_prefetch(&space->arena.deadlines[head]);
-        __builtin_prefetch(
-            &space->arena.entries[*table_link(space, table, heads[(next + i) & mask])]);
+        __builtin_prefetch(&entries[firsts[i]]);
+        __builtin_prefetch(&entries[entries[seconds[i]].next]);
     }
     return start;
 }
@@ -64,6 +78,20 @@ static uint32_t longest_gap(uint32_t wanted)
     return wanted < LEAST_GAP ? LEAST_GAP : wanted + 1;
 }
 
+/* A bit for each of the first NEAR_BUCKETS that is empty. */
+static inline uint32_t empty_buckets(const entry_id *heads)
+{
+    typedef uint32_t lanes __attribute__((vector_size(16)));
+    lanes bits = {0};
+#pragma GCC unroll 4
+    for (uint32_t first = 0; first < NEAR_BUCKETS; first += 4) {
+        lanes four;
+        memcpy(&four, heads + first, sizeof four);
+        bits |= (lanes)(four == 0) & (lanes){1, 2, 4, 8} << first;
+    }
+    return bits[0] | bits[1] | bits[2] | bits[3];
+}
+
 /* The usual case of sample_run, without its unpredictable branches: picks the first `wanted` keys
  * from `heads` on, and leaves what remains of the last chain in `rest`. False if the keys are not
  * all within NEAR_BUCKETS, or if a long gap comes first. */
@@ -71,10 +99,7 @@ static ALWAYS_INLINE bool take_near(struct sampling *sampling, const struct tabl
                                     const struct table *table, const entry_id *heads,
                                     uint32_t wanted, entry_id *rest)
 {
-    uint32_t empty = 0;
-#pragma GCC unroll 16
-    for (uint32_t i = NEAR_BUCKETS; i--;)
-        empty = 2 * empty + (heads[i] == 0);
+    const uint32_t empty = empty_buckets(heads);
     uint32_t gaps = empty;
     for (uint32_t i = 1; i < longest_gap(wanted); i++)
         gaps &= empty >> i;

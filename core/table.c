@@ -130,10 +130,10 @@ static ALWAYS_INLINE void chain_push(struct table_space *space, const struct tab
     array->keys++;
 }
 
-static inline entry_id *pick_link(entry_id *link, entry_id id, entry_id *next)
+static ALWAYS_INLINE entry_id *pick_link(entry_id *link, entry_id id, entry_id *next)
 {
-    entry_id *const choices[] = {next, link};
-    return choices[*link == id];
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return (entry_id *)(uintptr_t)pick_if_equal(*link, id, (uintptr_t)link, (uintptr_t)next);
 }
 
 static ALWAYS_INLINE bool chain_cut(struct table_space *space, const struct table *table,

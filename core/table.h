@@ -56,20 +56,19 @@ static inline entry_id *table_link(const struct table_space *space, const struct
     return table->of_deadlines ? &space->arena.deadlines[id].next : &space->arena.entries[id].next;
 }
 
-/* `chosen` if the keys are equal, or else `other`, with no branch to mispredict. */
-static inline entry_id pick_if_equal(uint64_t a, uint64_t b, entry_id chosen, entry_id other)
+/* Stays at the key, or else moves a link on. */
+static ALWAYS_INLINE size_t chain_step(const struct entry *entries, size_t id, uint64_t key)
 {
-    return other ^ ((chosen ^ other) & -(entry_id)(a == b));
+    return pick_if_equal(key, entries[id].key, id, entries[id].next);
 }
 
-static ALWAYS_INLINE entry_id chain_find(const struct entry *entries, entry_id id, uint64_t key)
+static ALWAYS_INLINE entry_id chain_find(const struct entry *entries, entry_id head, uint64_t key)
 {
     /* A key's place in its chain cannot be predicted, and is nearly always in the first three. */
-    id = pick_if_equal(entries[id].key, key, id, entries[id].next);
-    id = pick_if_equal(entries[id].key, key, id, entries[id].next);
-    while (entries[id].key != key && id)
+    size_t id = chain_step(entries, chain_step(entries, head, key), key);
+    while (id && entries[id].key != key)
         id = entries[id].next;
-    return id;
+    return (entry_id)id;
 }
 
 /* In a main table. It takes no rehash step. */

@@ -15,6 +15,11 @@ struct arc {
     bool was_ghost[2]; /* of the key about to be added */
 };
 
+static void prepare(const struct keyspace *keyspace, const uint64_t *names, size_t count)
+{
+    ghosts_prefetch(((const struct arc *)keyspace->order_state)->ghosts, 2, names, count);
+}
+
 static void expect(struct keyspace *keyspace, uint64_t name)
 {
     struct arc *arc = keyspace->order_state;
@@ -66,4 +71,5 @@ static entry_id take_victim(struct keyspace *keyspace)
 }
 
 const struct order arc_order = {
-    sizeof(struct arc), add, touch, queue_remove, take_victim, expect, .reweigh = queue_reweigh};
+    sizeof(struct arc), add, touch, queue_remove, take_victim, expect, .reweigh = queue_reweigh,
+    .prepare = prepare};

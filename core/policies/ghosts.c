@@ -71,6 +71,17 @@ int64_t ghosts_take(struct ghosts *ghosts, uint64_t name)
     return 0;
 }
 
+void ghosts_prefetch(const struct ghosts *lists, size_t list_count, const uint64_t *names,
+                     size_t count)
+{
+    for (const struct ghosts *ghosts = lists; ghosts < lists + list_count; ghosts++)
+        for (size_t i = 0; ghosts->count && i < count; i++)
+            __builtin_prefetch(bucket_of(ghosts, names[i]));
+    for (const struct ghosts *ghosts = lists; ghosts < lists + list_count; ghosts++)
+        for (size_t i = 0; ghosts->count && i < count; i++)
+            __builtin_prefetch(ghost_at(ghosts, *bucket_of(ghosts, names[i])));
+}
+
 void ghosts_trim(struct ghosts *ghosts, int64_t weight)
 {
     while (ghosts->count && ghosts->weight > weight)

@@ -22,6 +22,9 @@ struct ghosts {
 void ghosts_add(struct keyspace *keyspace, struct ghosts *ghosts, entry_id id);
 /* Takes a name out, and returns its weight, or 0 if it was not there. */
 int64_t ghosts_take(struct ghosts *ghosts, uint64_t name);
+/* Fetches what taking these names out of each of several lists will need. */
+void ghosts_prefetch(const struct ghosts *lists, size_t list_count, const uint64_t *names,
+                     size_t count);
 /* Forgets the oldest until they weigh no more than this. */
 void ghosts_trim(struct ghosts *ghosts, int64_t weight);
 

@@ -14,6 +14,11 @@ struct s3fifo {
     bool returning; /* the key about to be added was a ghost */
 };
 
+static void prepare(const struct keyspace *keyspace, const uint64_t *names, size_t count)
+{
+    ghosts_prefetch(&((const struct s3fifo *)keyspace->order_state)->ghosts, 1, names, count);
+}
+
 static void expect(struct keyspace *keyspace, uint64_t name)
 {
     struct s3fifo *state = keyspace->order_state;
@@ -26,12 +31,6 @@ static void add(struct keyspace *keyspace, entry_id id)
     key_entry(keyspace, id)->hits = 0;
     queue_push(keyspace, state->returning ? MAIN : SMALL, id);
     state->returning = false;
-}
-
-static void touch(struct keyspace *keyspace, entry_id id)
-{
-    struct entry *entry = key_entry(keyspace, id);
-    entry->hits = (uint8_t)(entry->hits + (entry->hits < MOST_HITS));
 }
 
 static entry_id victim_of_main(struct keyspace *keyspace)
@@ -64,5 +63,7 @@ static entry_id take_victim(struct keyspace *keyspace)
     return victim_of_main(keyspace);
 }
 
-const struct order s3fifo_order = {
-    sizeof(struct s3fifo), add, touch, queue_remove, take_victim, expect, .reweigh = queue_reweigh};
+const struct order s3fifo_order = {sizeof(struct s3fifo),  .add = add,
+                                   .remove = queue_remove, .take_victim = take_victim,
+                                   .expect = expect,       .reweigh = queue_reweigh,
+                                   .prepare = prepare,     .most_hits = MOST_HITS};

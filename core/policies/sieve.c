@@ -24,11 +24,6 @@ static void add(struct keyspace *keyspace, entry_id id)
     queue_push(keyspace, queue_ahead(keyspace), id);
 }
 
-static void mark(struct keyspace *keyspace, entry_id id)
-{
-    key_entry(keyspace, id)->hits = 1;
-}
-
 static entry_id take_victim(struct keyspace *keyspace)
 {
     for (;;) {
@@ -41,5 +36,5 @@ static entry_id take_victim(struct keyspace *keyspace)
     }
 }
 
-const struct order sieve_order = {sizeof(struct sieve), add, mark, queue_remove,
-                                  .take_victim = take_victim};
+const struct order sieve_order = {sizeof(struct sieve), add, .remove = queue_remove,
+                                  .take_victim = take_victim, .most_hits = 1};

@@ -1,8 +1,5 @@
-/* Two policies that keep every key ranked in a heap.
- *
- * Exact LFU evicts the key with the fewest uses since it entered, and among equals the least
- * recently used. Belady's rule evicts the key whose next read is farthest away, which no policy can
- * beat when keys are of one size and never expire. */
+/* Exact LFU evicts the key with the fewest uses since it entered, and among equals the least
+ * recently used. */
 #include "core/keys.h"
 
 struct ranking {
@@ -43,15 +40,3 @@ static void count_use(struct keyspace *keyspace, entry_id id)
 
 const struct order lfu_order = {sizeof(struct ranking), count_first_use, count_use, remove_key,
                                 .take_victim = take_victim};
-
-/* A next use of 0 is never, and so ranks first. So does a key that no request has just named. */
-static void foresee(struct keyspace *keyspace, entry_id id)
-{
-    const struct request *request = keyspace->request;
-    const bool named = request && request->key == key_entry(keyspace, id)->key;
-    rank(keyspace, id, named ? -request->next_use : 0);
-}
-
-const struct order belady_order = {
-    sizeof(struct ranking), foresee, foresee, remove_key, .take_victim = take_victim,
-    .needs_future = true};
