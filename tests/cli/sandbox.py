@@ -24,7 +24,7 @@ class Sandbox(unittest.TestCase):
 
     def call(self, *words):
         program = [os.environ["EVICTSIM"], *map(str, words)]
-        return subprocess.run(program, cwd=self.folder, capture_output=True, text=True)
+        return subprocess.run(program, cwd=self.folder, capture_output=True, text=True, timeout=180)
 
     def json_of(self, *words):
         done = self.call(*words, "--json", "-")

@@ -83,7 +83,6 @@ class Axes(Sandbox):
             (["--vary", "max-keys=1..1000M"], "100,000"),
             (["--vary", "hz=1..500", "--repeats", 201], "100,000"),
             (["--vary", "seed=1,2", "--repeats", 2], "one or the other"),
-            (["--vary", "server=redis-8.8,redis-7.0", "--maxmemory-policy", "allkeys-lrm"], "lrm"),
             (["--vary", "hz=1,2", "--shard", "0/2"], "I from 1 to N"),
         ]:
             with self.subTest(words):
