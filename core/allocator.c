@@ -1,6 +1,7 @@
 #include "core/allocator.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -59,12 +60,26 @@ static void disown(struct allocator *allocator, const struct block *block)
     allocator->budget->used_bytes -= block->bytes;
 }
 
+/* Huge pages need an address that is a multiple of their size. */
+static void *map_aligned(size_t bytes)
+{
+    char *wide = mmap(NULL, bytes + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (wide == MAP_FAILED)
+        return MAP_FAILED;
+    const size_t before = -(uintptr_t)wide % HUGE_PAGE_BYTES;
+    if (before)
+        munmap(wide, before);
+    munmap(wide + before + bytes, HUGE_PAGE_BYTES - before);
+    return wide + before;
+}
+
 void *allocate(struct allocator *allocator, size_t count, size_t item_bytes)
 {
     const size_t bytes = block_bytes(allocator, count, item_bytes, 0);
     void *block = MAP_FAILED;
     if (is_mapped(bytes))
-        block = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        block = map_aligned(bytes);
     else if (posix_memalign(&block, LINE_BYTES, bytes) == 0)
         memset(block, 0, bytes);
     if (block == MAP_FAILED)
@@ -81,7 +96,11 @@ void *allocate_more(struct allocator *allocator, void *old, size_t count, size_t
     /* Moving pages needs no second copy in memory. */
     if (is_mapped(block->bytes)) {
         const size_t bytes = block_bytes(allocator, count, item_bytes, block->bytes);
-        struct block *moved = mremap(block, block->bytes, bytes, MREMAP_MAYMOVE);
+        if (bytes == block->bytes)
+            return old;
+        struct block *moved = map_aligned(bytes);
+        if (moved != MAP_FAILED)
+            moved = mremap(block, block->bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, moved);
         if (moved == MAP_FAILED)
             allocator_give_up(allocator);
         disown(allocator, moved);

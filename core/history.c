@@ -45,16 +45,26 @@ static void grow(struct history *history)
 
 void history_settle(struct history *history)
 {
-    for (uint32_t i = 0; i < history->waiting; i++) {
+    uint64_t *const records = history->records;
+    const uint64_t capacity = history->capacity;
+    const uint32_t waiting = history->waiting;
+    uint64_t added = 0;
+    for (uint32_t i = 0; i < waiting; i++) {
+        const uint64_t *home = &records[scale_below(history->queue[i].record, capacity)];
+        __builtin_prefetch(home);
+        __builtin_prefetch(home + SURE_STEPS);
+    }
+    for (uint32_t i = 0; i < waiting; i++) {
         const struct history_note note = history->queue[i];
-        uint64_t *slot = slot_of(history->records, history->capacity, note.record);
+        uint64_t *slot = slot_of(records, capacity, note.record);
         if (note.misses)
             note.misses[*slot & CAUSE_MASK]++;
         if (note.record & CAUSE_MASK) {
-            history->count += !*slot;
+            added += !*slot;
             *slot = note.record;
         }
     }
+    history->count += added;
     history->waiting = 0;
     if (history->count * 4 > history->capacity * 3)
         grow(history);

@@ -7,7 +7,8 @@
 enum {
     POSITIONS_PER_KEY = 10,
     LEAST_GAP = 5,
-    WARMED_BUCKETS = 8,
+    WARMED_FROM = 4096, /* buckets; a smaller table stays in cache */
+    SWEEP_AHEAD = 16,
     NEAR_BUCKETS = 16,
     WEAK_SAMPLE = 7
 };
@@ -24,6 +25,47 @@ void sampling_init(struct sampling *sampling, struct random random)
         sampling->starts[i] = random_position(sampling);
 }
 
+/* A bit for each of the first NEAR_BUCKETS that is empty. */
+static inline uint32_t empty_buckets(const entry_id *heads)
+{
+    typedef uint32_t lanes __attribute__((vector_size(16)));
+    lanes bits = {0};
+#pragma GCC unroll 4
+    for (uint32_t first = 0; first < NEAR_BUCKETS; first += 4) {
+        lanes four;
+        memcpy(&four, heads + first, sizeof four);
+        bits |= (lanes)(four == 0) & (lanes){1, 2, 4, 8} << first;
+    }
+    return bits[0] | bits[1] | bits[2] | bits[3];
+}
+
+/* Fetches the keys of the next three samples, each a link further along their chains. */
+static ALWAYS_INLINE void warm(struct sampling *sampling, const struct table_space *space,
+                               const struct table *table, bool of_deadlines)
+{
+    const struct arena arena = space->arena;
+    const uint32_t mask = table->arrays[0].mask, turn = sampling->turn;
+    const uint32_t start = sampling->starts[(turn + 2) % STARTS_AHEAD] & mask;
+    const entry_id *heads = table->arrays[0].heads + least_of(start, mask - NEAR_BUCKETS);
+    uint32_t filled = ~empty_buckets(heads);
+#pragma GCC unroll 8
+    for (uint32_t i = 0; i < WARMED_CHAINS; i++, filled &= filled - 1) {
+        entry_id ids[] = {heads[__builtin_ctz(filled | 1U << NEAR_BUCKETS)], sampling->warmed[0][i],
+                          sampling->warmed[1][i]};
+#pragma GCC unroll 3
+        for (size_t depth = 0; depth < COUNT_OF(ids); depth++) {
+            if (depth)
+                ids[depth] = of_deadlines ? arena.deadlines[ids[depth]].next
+                                          : arena.entries[ids[depth]].next;
+            __builtin_prefetch(&arena.entries[ids[depth]]);
+            if (of_deadlines)
+                __builtin_prefetch(&arena.deadlines[ids[depth]]);
+        }
+        sampling->warmed[0][i] = ids[0];
+        sampling->warmed[1][i] = ids[1];
+    }
+}
+
 static uint32_t next_start(struct sampling *sampling, const struct table_space *space,
                            const struct table *table)
 {
@@ -32,27 +74,13 @@ static uint32_t next_start(struct sampling *sampling, const struct table_space *
     const uint32_t start = sampling->starts[turn % STARTS_AHEAD];
     const uint32_t last = sampling->starts[turn % STARTS_AHEAD] = random_position(sampling);
     __builtin_prefetch(&heads[last & mask]);
-    __builtin_prefetch(&heads[(last + WARMED_BUCKETS) & mask]);
-    const uint32_t next = sampling->starts[(turn + 1) % STARTS_AHEAD];
-    const uint32_t later = sampling->starts[(turn + 2) % STARTS_AHEAD];
-    if (RARELY(mask < WARMED_BUCKETS))
+    __builtin_prefetch(&heads[(last + NEAR_BUCKETS - 1) & mask]);
+    if (mask < WARMED_FROM)
         return start;
-    const entry_id *firsts = &heads[least_of(later & mask, mask - WARMED_BUCKETS)];
-    const entry_id *seconds = &heads[least_of(next & mask, mask - WARMED_BUCKETS)];
-    const struct entry *entries = space->arena.entries;
-    if (table->of_deadlines) {
-        for (uint32_t i = 0; i < WARMED_BUCKETS; i++) {
-            __builtin_prefetch(&entries[firsts[i]]);
-            __builtin_prefetch(&space->arena.deadlines[firsts[i]]);
-            __builtin_prefetch(&entries[space->arena.deadlines[seconds[i]].next]);
-        }
-        return start;
-    }
-#pragma GCC unroll 8
-    for (uint32_t i = 0; i < WARMED_BUCKETS; i++) {
-        __builtin_prefetch(&entries[firsts[i]]);
-        __builtin_prefetch(&entries[entries[seconds[i]].next]);
-    }
+    if (table->of_deadlines)
+        warm(sampling, space, table, true);
+    else
+        warm(sampling, space, table, false);
     return start;
 }
 
@@ -76,20 +104,6 @@ static ALWAYS_INLINE uint32_t take_chain(struct sampling *sampling, const struct
 static uint32_t longest_gap(uint32_t wanted)
 {
     return wanted < LEAST_GAP ? LEAST_GAP : wanted + 1;
-}
-
-/* A bit for each of the first NEAR_BUCKETS that is empty. */
-static inline uint32_t empty_buckets(const entry_id *heads)
-{
-    typedef uint32_t lanes __attribute__((vector_size(16)));
-    lanes bits = {0};
-#pragma GCC unroll 4
-    for (uint32_t first = 0; first < NEAR_BUCKETS; first += 4) {
-        lanes four;
-        memcpy(&four, heads + first, sizeof four);
-        bits |= (lanes)(four == 0) & (lanes){1, 2, 4, 8} << first;
-    }
-    return bits[0] | bits[1] | bits[2] | bits[3];
 }
 
 /* The usual case of sample_run, without its unpredictable branches: picks the first `wanted` keys
@@ -226,7 +240,7 @@ uint32_t sweep_in_order(struct sampling *sampling, const struct table_space *spa
     const uint32_t arrays = table_is_rehashing(table) ? 2 : 1, position = (*cursor)++;
     for (const struct bucket_array *array = table->arrays; array < table->arrays + arrays;
          array++) {
-        const entry_id ahead = array->heads[(position + 2 * WARMED_BUCKETS) & array->mask];
+        const entry_id ahead = array->heads[(position + SWEEP_AHEAD) & array->mask];
         __builtin_prefetch(table_link(space, table, ahead));
         pick_chain(sampling, space, table, array->heads[position & array->mask]);
     }

@@ -9,7 +9,7 @@
 #include "core/random.h"
 #include "core/table.h"
 
-enum { STARTS_AHEAD = 4 };
+enum { STARTS_AHEAD = 4, WARMED_CHAINS = 5 };
 
 struct sampling {
     struct random random;
@@ -17,6 +17,7 @@ struct sampling {
     /* Starting points are drawn early, so that their buckets and keys are in cache when wanted. */
     uint32_t starts[STARTS_AHEAD];
     uint32_t turn;
+    entry_id warmed[2][WARMED_CHAINS];
 };
 
 void sampling_init(struct sampling *sampling, struct random random);
