@@ -1,8 +1,7 @@
 #include "core/sampling.h"
 
+#include "core/lanes.h"
 #include "core/units.h"
-
-#include <string.h>
 
 enum {
     POSITIONS_PER_KEY = 10,
@@ -28,15 +27,11 @@ void sampling_init(struct sampling *sampling, struct random random)
 /* A bit for each of the first NEAR_BUCKETS that is empty. */
 static inline uint32_t empty_buckets(const entry_id *heads)
 {
-    typedef uint32_t lanes __attribute__((vector_size(16)));
-    lanes bits = {0};
+    uint32_t empty = 0;
 #pragma GCC unroll 4
-    for (uint32_t first = 0; first < NEAR_BUCKETS; first += 4) {
-        lanes four;
-        memcpy(&four, heads + first, sizeof four);
-        bits |= (lanes)(four == 0) & (lanes){1, 2, 4, 8} << first;
-    }
-    return bits[0] | bits[1] | bits[2] | bits[3];
+    for (uint32_t first = 0; first < NEAR_BUCKETS; first += LANES)
+        empty |= lanes_bits((lanes)(lanes_load(heads + first) == 0)) << first;
+    return empty;
 }
 
 /* Fetches the keys of the next three samples, each a link further along their chains. */

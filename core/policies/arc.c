@@ -51,7 +51,7 @@ static void add(struct keyspace *keyspace, entry_id id)
 static void touch(struct keyspace *keyspace, entry_id id)
 {
     if (key_entry(keyspace, id)->queue == AGAIN) {
-        queue_move_to_back(keyspace, id);
+        queue_move_to_back(keyspace, AGAIN, id);
     } else {
         queue_remove(keyspace, id);
         queue_push(keyspace, AGAIN, id);

@@ -6,12 +6,17 @@ static void add(struct keyspace *keyspace, entry_id id)
     queue_push(keyspace, 0, id);
 }
 
+static void touch(struct keyspace *keyspace, entry_id id)
+{
+    queue_move_to_back(keyspace, 0, id);
+}
+
 static entry_id take_victim(struct keyspace *keyspace)
 {
     return queue_pop(keyspace, 0);
 }
 
-const struct order lru_order = {sizeof(struct queues), add, queue_move_to_back, queue_remove,
+const struct order lru_order = {sizeof(struct queues), add, touch, queue_remove,
                                 .take_victim = take_victim};
 const struct order fifo_order = {sizeof(struct queues), add, .remove = queue_remove,
                                  .take_victim = take_victim};

@@ -96,10 +96,10 @@ void queue_remove(struct keyspace *keyspace, entry_id id)
     queue->weight -= key_weight(keyspace, id);
 }
 
-void queue_move_to_back(struct keyspace *keyspace, entry_id id)
+ALWAYS_INLINE void queue_move_to_back(struct keyspace *keyspace, uint8_t index, entry_id id)
 {
     struct entry *entry = key_entry(keyspace, id);
-    struct queue *queue = queue_at(keyspace, entry->queue);
+    struct queue *queue = queue_at(keyspace, index);
     leave(queue, entry->usage);
     enter(queue, entry, id);
     if (RARELY(is_full(queue)))

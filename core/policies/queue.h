@@ -40,13 +40,13 @@ static inline int64_t key_weight(const struct keyspace *keyspace, entry_id id)
 int64_t weight_capacity(const struct keyspace *keyspace);
 
 void queue_push(struct keyspace *keyspace, uint8_t index, entry_id id);
+void queue_move_to_back(struct keyspace *keyspace, uint8_t index, entry_id id);
 /* These two need a queue with keys. */
 entry_id queue_front(const struct keyspace *keyspace, uint8_t index);
 entry_id queue_pop(struct keyspace *keyspace, uint8_t index);
 
-/* These three suit a struct order as they are. */
+/* These two suit a struct order as they are. */
 void queue_remove(struct keyspace *keyspace, entry_id id);
-void queue_move_to_back(struct keyspace *keyspace, entry_id id);
 void queue_reweigh(struct keyspace *keyspace, entry_id id, int64_t change);
 
 #endif

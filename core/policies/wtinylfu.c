@@ -76,7 +76,7 @@ static void touch(struct keyspace *keyspace, entry_id id)
 {
     count_use(keyspace, id);
     if (key_entry(keyspace, id)->queue != PROBATION) {
-        queue_move_to_back(keyspace, id);
+        queue_move_to_back(keyspace, key_entry(keyspace, id)->queue, id);
         return;
     }
     queue_remove(keyspace, id);
