@@ -485,9 +485,9 @@ size_t commands_serve(struct keyspace *keyspace, const struct request *requests,
     struct lookahead *ahead = &keyspace->lookahead;
     const struct request *request = requests, *const end = requests + count;
     for (const struct request *last = requests; request == last && last < end;) {
-        if (ahead->taken == ahead->count)
-            lookahead_fill(keyspace, request, (size_t)(end - request));
-        last += least_of(end - request, ahead->count - ahead->taken);
+        if (ahead->taken == ahead->ready)
+            lookahead_advance(keyspace, request, (size_t)(end - request));
+        last += least_of(end - request, ahead->ready - ahead->taken);
         const entry_id *guess = &ahead->guesses[ahead->taken];
         while (request < last && !must_wait(keyspace, request, requests))
             serve(keyspace, request++, *guess++);

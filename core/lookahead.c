@@ -2,6 +2,38 @@
 
 #include "core/keyspace.h"
 
+/* How many groups behind the first stage each of the others works. */
+enum stage { FETCH_BUCKETS, READ_BUCKETS, FIRST_LINK, LATER_LINKS, ANNOUNCE, READY = ANNOUNCE };
+
+struct span {
+    size_t first, end;
+};
+
+static struct span span_at(const struct lookahead *ahead, enum stage stage)
+{
+    const int64_t first = (int64_t)ahead->stage_front - (int64_t)stage * LOOKAHEAD_GROUP;
+    return (struct span){(size_t)most_of(first, 0),
+                         (size_t)most_of(least_of(first + LOOKAHEAD_GROUP, ahead->count), 0)};
+}
+
+static ALWAYS_INLINE void visit_buckets(struct keyspace *keyspace, const struct request *window,
+                                        enum stage stage)
+{
+    const struct table_space space = keyspace->space;
+    const struct span span = span_at(&keyspace->lookahead, stage);
+    for (size_t i = span.first; i < span.end;) {
+        const uint8_t db = window[i].db;
+        const struct bucket_array array = keyspace->databases[db].main.arrays[0];
+        do {
+            const entry_id *head = &array.heads[table_hash(&space, window[i].key) & array.mask];
+            if (stage == FETCH_BUCKETS)
+                __builtin_prefetch(head);
+            else
+                __builtin_prefetch(&space.arena.entries[keyspace->lookahead.guesses[i] = *head]);
+        } while (++i < span.end && window[i].db == db);
+    }
+}
+
 /* Moves a guess on along its chain unless it is right. Returns whether it needs another look. */
 static ALWAYS_INLINE bool follow(const struct entry *entries, entry_id *guess, uint64_t key)
 {
@@ -13,58 +45,61 @@ static ALWAYS_INLINE bool follow(const struct entry *entries, entry_id *guess, u
     return pending != 0;
 }
 
-static void start_at_heads(const struct keyspace *keyspace, const struct request *requests,
-                           size_t count, entry_id *restrict guesses)
+static void follow_chains(struct keyspace *keyspace, const struct request *window)
 {
-    const struct table_space *space = &keyspace->space;
-    for (size_t i = 0; i < count;) {
-        const uint8_t db = requests[i].db;
-        const struct bucket_array array = keyspace->databases[db].main.arrays[0];
-        do {
-            guesses[i] = array.heads[table_hash(space, requests[i].key) & array.mask];
-            __builtin_prefetch(&space->arena.entries[guesses[i]]);
-        } while (++i < count && requests[i].db == db);
+    struct lookahead *ahead = &keyspace->lookahead;
+    const struct entry *entries = keyspace->space.arena.entries;
+    const size_t were_open = ahead->open_count;
+    size_t open_count = 0;
+    for (size_t turn = 0; turn < were_open; turn++) {
+        const uint16_t i = ahead->open[open_count] = ahead->open[turn];
+        open_count += follow(entries, &ahead->guesses[i], window[i].key);
     }
+    const struct span span = span_at(ahead, FIRST_LINK);
+#pragma GCC unroll 2
+    for (size_t i = span.first; i < span.end; i++) {
+        ahead->open[open_count] = (uint16_t)i;
+        open_count += follow(entries, &ahead->guesses[i], window[i].key);
+    }
+    ahead->open_count = (uint32_t)open_count;
 }
 
-static void announce_misses(struct keyspace *keyspace, const struct request *requests, size_t count)
+static void fetch_deadlines(const struct keyspace *keyspace)
 {
-    uint64_t names[LOOKAHEAD];
+    const struct span span = span_at(&keyspace->lookahead, ANNOUNCE);
+    for (size_t i = span.first; i < span.end; i++)
+        __builtin_prefetch(&keyspace->space.arena.deadlines[keyspace->lookahead.guesses[i]]);
+}
+
+static void announce_misses(struct keyspace *keyspace, const struct request *window)
+{
+    const struct span span = span_at(&keyspace->lookahead, ANNOUNCE);
+    uint64_t names[LOOKAHEAD_GROUP];
     size_t missing = 0;
-    for (size_t i = 0; i < count; i++) {
-        names[missing] = history_record(requests[i].db, requests[i].key);
+    for (size_t i = span.first; i < span.end; i++) {
+        names[missing] = history_record(window[i].db, window[i].key);
         missing += !keyspace->lookahead.guesses[i];
     }
     keyspace->order.prepare(keyspace, names, missing);
 }
 
-void lookahead_fill(struct keyspace *keyspace, const struct request *requests, size_t count)
+void lookahead_advance(struct keyspace *keyspace, const struct request *requests, size_t count)
 {
-    const struct arena *arena = &keyspace->space.arena;
-    const struct entry *entries = arena->entries;
-    entry_id *guesses = keyspace->lookahead.guesses;
-    count = count < LOOKAHEAD ? count : LOOKAHEAD;
-    keyspace->lookahead.taken = 0;
-    keyspace->lookahead.count = (uint32_t)count;
-
-    start_at_heads(keyspace, requests, count, guesses);
-    uint16_t open[LOOKAHEAD];
-    size_t open_count = 0;
-#pragma GCC unroll 2
-    for (size_t i = 0; i < count; i++) {
-        open[open_count] = (uint16_t)i;
-        open_count += follow(entries, &guesses[i], requests[i].key);
+    struct lookahead *ahead = &keyspace->lookahead;
+    if (ahead->taken == ahead->count) {
+        ahead->count = (uint32_t)least_of((int64_t)count, LOOKAHEAD_WINDOW);
+        ahead->ready = ahead->taken = ahead->stage_front = ahead->open_count = 0;
     }
-    while (open_count) {
-        const size_t were_open = open_count;
-        open_count = 0;
-        for (size_t turn = 0; turn < were_open; turn++) {
-            const uint16_t i = open[open_count] = open[turn];
-            open_count += follow(entries, &guesses[i], requests[i].key);
-        }
+    const struct request *window = requests - ahead->taken;
+    while (ahead->ready == ahead->taken) {
+        visit_buckets(keyspace, window, FETCH_BUCKETS);
+        follow_chains(keyspace, window);
+        visit_buckets(keyspace, window, READ_BUCKETS);
+        if (keyspace->deadline_count)
+            fetch_deadlines(keyspace);
+        if (keyspace->order.prepare)
+            announce_misses(keyspace, window);
+        ahead->ready = (uint32_t)span_at(ahead, READY).end;
+        ahead->stage_front += LOOKAHEAD_GROUP;
     }
-    for (size_t i = 0; keyspace->deadline_count && i < count; i++)
-        __builtin_prefetch(&arena->deadlines[guesses[i]]);
-    if (keyspace->order.prepare)
-        announce_misses(keyspace, requests, count);
 }

@@ -1,22 +1,29 @@
-/* Finds the keys of the coming requests all at once.
+/* Finds the keys of the coming requests while the earlier ones are served.
  *
- * One lookup waits for memory at each link of a chain. Many lookups, taken a link at a time, wait
- * together. What they find is only a guess, since the requests in between change the tables. */
+ * One lookup waits for memory at each link of a chain. Here requests go through stages in small
+ * groups, a link at a time, and each stage fetches what the next one will read. What they find is
+ * only a guess, since the requests in between change the tables. */
 #ifndef CORE_LOOKAHEAD_H
 #define CORE_LOOKAHEAD_H
 
 #include "core/arena.h"
 
-enum { LOOKAHEAD = 128 };
+enum { LOOKAHEAD_WINDOW = 512, LOOKAHEAD_GROUP = 32 };
 
 struct keyspace;
 
+/* Requests are numbered from the start of a window. */
 struct lookahead {
-    uint32_t taken, count;
-    entry_id guesses[LOOKAHEAD];
+    uint32_t count;       /* in the window */
+    uint32_t ready;       /* those before it have their guess */
+    uint32_t taken;       /* those before it have been served */
+    uint32_t stage_front; /* the next to enter the first stage */
+    uint32_t open_count;
+    uint16_t open[LOOKAHEAD_WINDOW]; /* those that are still on their way along a chain */
+    entry_id guesses[LOOKAHEAD_WINDOW];
 };
 
-/* Guesses for as many of the requests as fit. */
-void lookahead_fill(struct keyspace *keyspace, const struct request *requests, size_t count);
+/* Readies the guesses for the first few of the requests, which follow those taken so far. */
+void lookahead_advance(struct keyspace *keyspace, const struct request *requests, size_t count);
 
 #endif
