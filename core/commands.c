@@ -199,7 +199,7 @@ static void run_set(const struct call *call)
     if (has(call, REQUEST_GUARDED) && keyspace->guard_failed)
         return;
     if (has(call, REQUEST_READS_OLD)) {
-        const entry_id old = lookup_to_read(keyspace, call->database, call->request, 0);
+        const entry_id old = lookup_to_read(keyspace, call->database, call->request);
         if (old && entry_is_collection(key_entry(keyspace, old)))
             return;
     }
@@ -212,8 +212,8 @@ static void run_set(const struct call *call)
 }
 
 /* The SET with which a client follows a miss: a command of its own, with its own eviction check. */
-static NEVER_INLINE void refill(struct keyspace *keyspace, struct database *database,
-                                const struct request *request)
+static ALWAYS_INLINE void refill(struct keyspace *keyspace, struct database *database,
+                                 const struct request *request)
 {
     if (!make_room(keyspace, request, true)) {
         refuse(&(struct call){keyspace, database, request});
@@ -254,7 +254,7 @@ static void change_deadline(const struct call *call, entry_id id, int64_t deadli
 /* A read that goes on only if the key holds a string. */
 static entry_id read_string(const struct call *call)
 {
-    const entry_id id = lookup_to_read(call->keyspace, call->database, call->request, 0);
+    const entry_id id = lookup_to_read(call->keyspace, call->database, call->request);
     return entry_is_collection(key_entry(call->keyspace, id)) ? 0 : id;
 }
 
@@ -341,7 +341,7 @@ static void run_transfer(const struct call *call)
     const uint8_t db = moves ? (uint8_t)request->operand : request->db;
     const uint64_t key = moves ? request->key : request->operand;
     const entry_id source =
-        copies ? lookup_to_read(keyspace, call->database, request, 0) : lookup_to_write(call);
+        copies ? lookup_to_read(keyspace, call->database, request) : lookup_to_write(call);
     if (!source || (db == request->db && key == request->key))
         return;
     const entry_id target = lookup(keyspace, keyspace_database(keyspace, db), key);
@@ -445,31 +445,39 @@ static const struct {
     [OP_PING] = {run_nothing, false},
 };
 
-static void run_command(const struct call *call)
+static NEVER_INLINE void run_command(struct keyspace *keyspace, const struct request *request)
 {
-    const struct request *request = call->request;
+    const struct call call = {keyspace, keyspace_database(keyspace, request->db), request};
     const bool allocates = commands[request->op].allocates;
-    if (make_room(call->keyspace, request, allocates) || !allocates ||
-        call->keyspace->obeying_master)
-        commands[request->op].run(call);
+    if (make_room(keyspace, request, allocates) || !allocates || keyspace->obeying_master)
+        commands[request->op].run(&call);
     else
-        refuse(call);
+        refuse(&call);
 }
 
-/* `guess` is the request's key, or any other. */
+static NEVER_INLINE void search_and_read(struct keyspace *keyspace, const struct request *request)
+{
+    struct database *database = keyspace_database(keyspace, request->db);
+    if (!lookup_to_read(keyspace, database, request) && request->op == OP_FETCH)
+        refill(keyspace, database, request);
+}
+
+/* `guess` is the request's key, or any other. A right one spares a read its search. */
 static ALWAYS_INLINE void serve(struct keyspace *keyspace, const struct request *request,
                                 entry_id guess)
 {
-    keyspace_reach(keyspace, request->time_ns);
     keyspace->request = request;
-    struct database *database = keyspace_database(keyspace, request->db);
     if (request->op > OP_GET) {
-        run_command(&(struct call){keyspace, database, request});
+        run_command(keyspace, request);
         return;
     }
     make_room(keyspace, request, false);
-    if (!lookup_to_read(keyspace, database, request, guess) && request->op == OP_FETCH)
-        refill(keyspace, database, request);
+    if (RARELY(!is_plain_hit(keyspace, request, guess))) {
+        search_and_read(keyspace, request);
+        return;
+    }
+    count_read(keyspace, &keyspace->databases[request->db], request, true);
+    key_touch(keyspace, guess);
 }
 
 /* Whether the event loop has work to do between this request and the one before it. */
@@ -480,6 +488,22 @@ static ALWAYS_INLINE bool must_wait(const struct keyspace *keyspace, const struc
            request != first && request->time_ns != request[-1].time_ns;
 }
 
+/* Returns the request that must wait, or else `end`. */
+static ALWAYS_INLINE const struct request *
+serve_group(struct keyspace *keyspace, const struct request *first, const struct request *request,
+            const struct request *end, const entry_id *guess)
+{
+    /* Most traces count whole seconds, so the clock seldom has to move. */
+    while (request < end && !must_wait(keyspace, request, first)) {
+        keyspace_reach(keyspace, request->time_ns);
+        const int64_t arrival_ns = request->time_ns, reached_ns = keyspace->now_ns;
+        do
+            serve(keyspace, request++, *guess++);
+        while (request < end && request->time_ns == arrival_ns && keyspace->now_ns == reached_ns);
+    }
+    return request;
+}
+
 size_t commands_serve(struct keyspace *keyspace, const struct request *requests, size_t count)
 {
     struct lookahead *ahead = &keyspace->lookahead;
@@ -488,10 +512,9 @@ size_t commands_serve(struct keyspace *keyspace, const struct request *requests,
         if (ahead->taken == ahead->ready)
             lookahead_advance(keyspace, request, (size_t)(end - request));
         last += least_of(end - request, ahead->ready - ahead->taken);
-        const entry_id *guess = &ahead->guesses[ahead->taken];
-        while (request < last && !must_wait(keyspace, request, requests))
-            serve(keyspace, request++, *guess++);
-        ahead->taken = (uint32_t)(guess - ahead->guesses);
+        const struct request *from = request;
+        request = serve_group(keyspace, requests, from, last, &ahead->guesses[ahead->taken]);
+        ahead->taken += (uint32_t)(request - from);
     }
     keyspace->request = NULL;
     return (size_t)(request - requests);

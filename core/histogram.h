@@ -2,6 +2,8 @@
 #ifndef CORE_HISTOGRAM_H
 #define CORE_HISTOGRAM_H
 
+#include "core/hints.h"
+
 #include <stdint.h>
 #include <string.h>
 
@@ -16,11 +18,12 @@ struct histogram {
 
 static inline void histogram_add(struct histogram *histogram, float seconds)
 {
-    const float raised = seconds > 0x1p-20F ? seconds : 0x1p-20F;
-    const float within = raised < 0x1.fp31F ? raised : 0x1.fp31F;
     uint32_t bits;
-    memcpy(&bits, &within, sizeof bits);
-    histogram->bins[(size_t)(bits >> BIN_SHIFT) - FIRST_BIN]++;
+    memcpy(&bits, &seconds, sizeof bits);
+    uint32_t bin = (bits >> BIN_SHIFT) - FIRST_BIN;
+    if (RARELY(bin >= BIN_COUNT))
+        bin = seconds > 1 ? BIN_COUNT - 1 : 0;
+    histogram->bins[bin]++;
     histogram->most_s = seconds > histogram->most_s ? seconds : histogram->most_s;
 }
 

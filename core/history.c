@@ -18,8 +18,8 @@ static ALWAYS_INLINE uint32_t likely_slots(const struct history_line *line, uint
 #pragma GCC unroll 2
     for (uint32_t first = 0; first < LINE_SLOTS; first += LANES) {
         const lanes low = lanes_load(line->low + first);
-        slots |= lanes_bits((lanes)(((low | CAUSE_MASK) == ((uint32_t)record | CAUSE_MASK)) |
-                                    (low == 0)))
+        slots |= lanes_bits(
+                     (lanes)(((low | CAUSE_MASK) == ((uint32_t)record | CAUSE_MASK)) | (low == 0)))
                  << first;
     }
     return slots;

@@ -2,8 +2,9 @@
 
 #include "core/keyspace.h"
 
-/* How many groups behind the first stage each of the others works. */
-enum stage { FETCH_BUCKETS, READ_BUCKETS, FIRST_LINK, LATER_LINKS, ANNOUNCE, READY = ANNOUNCE };
+/* How many groups behind the first stage each of the others works. A group's later links are
+ * followed during the step that is left free. */
+enum stage { FETCH_BUCKETS, READ_BUCKETS, FIRST_LINK, ANNOUNCE = FIRST_LINK + 2, READY = ANNOUNCE };
 
 struct span {
     size_t first, end;
@@ -16,21 +17,26 @@ static struct span span_at(const struct lookahead *ahead, enum stage stage)
                          (size_t)most_of(least_of(first + LOOKAHEAD_GROUP, ahead->count), 0)};
 }
 
+/* Between these two stages, a request's guess holds its hash. */
 static ALWAYS_INLINE void visit_buckets(struct keyspace *keyspace, const struct request *window,
                                         enum stage stage)
 {
     const struct table_space space = keyspace->space;
     const struct span span = span_at(&keyspace->lookahead, stage);
+    entry_id *const guesses = keyspace->lookahead.guesses;
     for (size_t i = span.first; i < span.end;) {
-        const uint8_t db = window[i].db;
-        const struct bucket_array array = keyspace->databases[db].main.arrays[0];
-        do {
-            const entry_id *head = &array.heads[table_hash(&space, window[i].key) & array.mask];
-            if (stage == FETCH_BUCKETS)
-                __builtin_prefetch(head);
-            else
-                __builtin_prefetch(&space.arena.entries[keyspace->lookahead.guesses[i] = *head]);
-        } while (++i < span.end && window[i].db == db);
+        const struct bucket_array array = keyspace->databases[window[i].db].main.arrays[0];
+        const size_t end_of_db = keyspace->open_count == 1 ? span.end : i + 1;
+#pragma GCC unroll 4
+        for (; i < end_of_db; i++) {
+            if (stage == FETCH_BUCKETS) {
+                guesses[i] = table_hash(&space, window[i].key);
+                __builtin_prefetch(&array.heads[guesses[i] & array.mask]);
+            } else {
+                guesses[i] = array.heads[guesses[i] & array.mask];
+                __builtin_prefetch(&space.arena.entries[guesses[i]]);
+            }
+        }
     }
 }
 
@@ -52,13 +58,13 @@ static void follow_chains(struct keyspace *keyspace, const struct request *windo
     const size_t were_open = ahead->open_count;
     size_t open_count = 0;
     for (size_t turn = 0; turn < were_open; turn++) {
-        const uint16_t i = ahead->open[open_count] = ahead->open[turn];
+        const size_t i = ahead->open[open_count] = ahead->open[turn];
         open_count += follow(entries, &ahead->guesses[i], window[i].key);
     }
     const struct span span = span_at(ahead, FIRST_LINK);
 #pragma GCC unroll 2
     for (size_t i = span.first; i < span.end; i++) {
-        ahead->open[open_count] = (uint16_t)i;
+        ahead->open[open_count] = i;
         open_count += follow(entries, &ahead->guesses[i], window[i].key);
     }
     ahead->open_count = (uint32_t)open_count;
@@ -83,7 +89,8 @@ static void announce_misses(struct keyspace *keyspace, const struct request *win
     keyspace->order.prepare(keyspace, names, missing);
 }
 
-void lookahead_advance(struct keyspace *keyspace, const struct request *requests, size_t count)
+NEVER_INLINE void lookahead_advance(struct keyspace *keyspace, const struct request *requests,
+                                    size_t count)
 {
     struct lookahead *ahead = &keyspace->lookahead;
     if (ahead->taken == ahead->count) {

@@ -19,7 +19,7 @@ struct lookahead {
     uint32_t taken;       /* those before it have been served */
     uint32_t stage_front; /* the next to enter the first stage */
     uint32_t open_count;
-    uint16_t open[LOOKAHEAD_WINDOW]; /* those that are still on their way along a chain */
+    size_t open[LOOKAHEAD_WINDOW]; /* those that are still on their way along a chain */
     entry_id guesses[LOOKAHEAD_WINDOW];
 };
 

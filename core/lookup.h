@@ -44,16 +44,10 @@ static ALWAYS_INLINE void count_read(struct keyspace *keyspace, const struct dat
     history_miss(&keyspace->history, request->db, request->key, tally->misses_by_cause);
 }
 
-/* The lookup of a command that counts a hit or a miss, and touches. A right guess spares the
- * search. */
+/* The lookup of a command that counts a hit or a miss, and touches. */
 static ALWAYS_INLINE entry_id lookup_to_read(struct keyspace *keyspace, struct database *database,
-                                             const struct request *request, entry_id guess)
+                                             const struct request *request)
 {
-    if (is_plain_hit(keyspace, request, guess)) {
-        count_read(keyspace, database, request, true);
-        key_touch(keyspace, guess);
-        return guess;
-    }
     const entry_id id = lookup(keyspace, database, request->key);
     count_read(keyspace, database, request, id);
     if (id)
@@ -67,7 +61,7 @@ static ALWAYS_INLINE bool make_room(struct keyspace *keyspace, const struct requ
                                     bool carries_value)
 {
     struct eviction_state *state = &keyspace->eviction;
-    if (!keyspace->space.limit_bytes)
+    if (!RARELY(keyspace->space.limit_bytes))
         return true;
     if (request->flags & REQUEST_CONTINUES)
         return !state->out_of_memory;
