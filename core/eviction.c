@@ -49,7 +49,7 @@ static void fill_pool(struct keyspace *keyspace, uint8_t db)
     const bool looks_up = table != main && keyspace->policy->score != SCORE_DEADLINE;
     for (uint32_t i = 0; i < picked.count; i++) {
         const uint64_t key = key_entry(keyspace, picked.ids[i])->key;
-        __builtin_prefetch(&keyspace->space.arena.created_s[picked.ids[i]]);
+        prefetch(&keyspace->space.arena.created_s[picked.ids[i]]);
         if (looks_up)
             table_step(&keyspace->space, main, key);
         pool_offer(&keyspace->eviction.pool, capacity, score_of(keyspace, picked.ids[i]), db, key);

@@ -77,7 +77,7 @@ static struct batch_result cursor_batch(struct keyspace *keyspace, struct databa
         result.wrapped = rules->stops_at_wrap && database->cursor == 0;
     }
     for (uint32_t i = 0; i < picked->count; i++)
-        __builtin_prefetch(key_entry(keyspace, picked->ids[i]));
+        prefetch(key_entry(keyspace, picked->ids[i]));
     const int64_t judged_ns = keyspace->now_ns;
     /* While rehashing, a batch can come upon a key twice; the second time it may be gone. */
     for (uint32_t i = 0; i < picked->count; i++)

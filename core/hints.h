@@ -8,6 +8,13 @@
 #define NEVER_INLINE __attribute__((noinline))
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 
+/* The empty statement is a side effect. Without one, gcc drops any call that only prefetches. */
+static ALWAYS_INLINE void prefetch(const void *address)
+{
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
 /* `a == b ? chosen : other`, where the outcome cannot be predicted. For x86, compilers turn the
  * plain form into a branch, and a wrong guess costs more than a whole lookup. */
 static ALWAYS_INLINE uint64_t pick_if_equal(uint64_t a, uint64_t b, uint64_t chosen, uint64_t other)

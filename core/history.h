@@ -55,7 +55,7 @@ static inline void history_enqueue(struct history *history, uint64_t record, uin
 {
     if (RARELY(history->waiting == HISTORY_QUEUE))
         history_settle(history);
-    __builtin_prefetch(&history->lines[history_home(record, history->line_count)]);
+    prefetch(&history->lines[history_home(record, history->line_count)]);
     history->queue[history->waiting].record = record;
     history->queue[history->waiting++].misses = misses;
 }

@@ -31,10 +31,10 @@ static ALWAYS_INLINE void visit_buckets(struct keyspace *keyspace, const struct 
         for (; i < end_of_db; i++) {
             if (stage == FETCH_BUCKETS) {
                 guesses[i] = table_hash(&space, window[i].key);
-                __builtin_prefetch(&array.heads[guesses[i] & array.mask]);
+                prefetch(&array.heads[guesses[i] & array.mask]);
             } else {
                 guesses[i] = array.heads[guesses[i] & array.mask];
-                __builtin_prefetch(&space.arena.entries[guesses[i]]);
+                prefetch(&space.arena.entries[guesses[i]]);
             }
         }
     }
@@ -47,7 +47,7 @@ static ALWAYS_INLINE bool follow(const struct entry *entries, entry_id *guess, u
     const uint64_t found = entries[id].key;
     *guess = (entry_id)pick_if_equal(key, found, id, next);
     const size_t pending = pick_if_equal(key, found, 0, next);
-    __builtin_prefetch(&entries[pending]);
+    prefetch(&entries[pending]);
     return pending != 0;
 }
 
@@ -74,7 +74,7 @@ static void fetch_deadlines(const struct keyspace *keyspace)
 {
     const struct span span = span_at(&keyspace->lookahead, ANNOUNCE);
     for (size_t i = span.first; i < span.end; i++)
-        __builtin_prefetch(&keyspace->space.arena.deadlines[keyspace->lookahead.guesses[i]]);
+        prefetch(&keyspace->space.arena.deadlines[keyspace->lookahead.guesses[i]]);
 }
 
 static void announce_misses(struct keyspace *keyspace, const struct request *window)

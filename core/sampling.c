@@ -52,9 +52,9 @@ static ALWAYS_INLINE void warm(struct sampling *sampling, const struct table_spa
             if (depth)
                 ids[depth] = of_deadlines ? arena.deadlines[ids[depth]].next
                                           : arena.entries[ids[depth]].next;
-            __builtin_prefetch(&arena.entries[ids[depth]]);
+            prefetch(&arena.entries[ids[depth]]);
             if (of_deadlines)
-                __builtin_prefetch(&arena.deadlines[ids[depth]]);
+                prefetch(&arena.deadlines[ids[depth]]);
         }
         sampling->warmed[0][i] = ids[0];
         sampling->warmed[1][i] = ids[1];
@@ -68,8 +68,8 @@ static uint32_t next_start(struct sampling *sampling, const struct table_space *
     const uint32_t mask = table->arrays[0].mask, turn = sampling->turn++;
     const uint32_t start = sampling->starts[turn % STARTS_AHEAD];
     const uint32_t last = sampling->starts[turn % STARTS_AHEAD] = random_position(sampling);
-    __builtin_prefetch(&heads[last & mask]);
-    __builtin_prefetch(&heads[(last + NEAR_BUCKETS - 1) & mask]);
+    prefetch(&heads[last & mask]);
+    prefetch(&heads[(last + NEAR_BUCKETS - 1) & mask]);
     if (mask < WARMED_FROM)
         return start;
     if (table->of_deadlines)
@@ -236,7 +236,7 @@ uint32_t sweep_in_order(struct sampling *sampling, const struct table_space *spa
     for (const struct bucket_array *array = table->arrays; array < table->arrays + arrays;
          array++) {
         const entry_id ahead = array->heads[(position + SWEEP_AHEAD) & array->mask];
-        __builtin_prefetch(table_link(space, table, ahead));
+        prefetch(table_link(space, table, ahead));
         pick_chain(sampling, space, table, array->heads[position & array->mask]);
     }
     return arrays;

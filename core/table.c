@@ -178,8 +178,7 @@ void table_rehash(struct table_space *space, struct table *table, uint32_t steps
     const struct bucket_array *old = &table->arrays[0];
     for (uint64_t empty_left = (uint64_t)steps * EMPTY_VISITS_PER_STEP; steps && old->keys;) {
         const uint32_t bucket = table->moved++;
-        __builtin_prefetch(
-            &space->arena.entries[old->heads[(bucket + PREFETCH_BUCKETS) & old->mask]]);
+        prefetch(&space->arena.entries[old->heads[(bucket + PREFETCH_BUCKETS) & old->mask]]);
         if (old->heads[bucket]) {
             move_bucket(space, table, bucket);
             steps--;

@@ -101,7 +101,7 @@ static entry_id take_victim(struct keyspace *keyspace)
             rebuild(keyspace, belady);
         const uint64_t record = pop(belady);
         const entry_id id = (entry_id)record;
-        __builtin_prefetch(key_entry(keyspace, (entry_id)belady->heap[0]));
+        prefetch(key_entry(keyspace, (entry_id)belady->heap[0]));
         if (key_entry(keyspace, id)->flags && record_of(keyspace, id) == record)
             return id;
     }

@@ -2,11 +2,24 @@
 
 #include "core/policies/queue.h"
 
-enum { FIRST_CAPACITY = 64 };
+enum { FIRST_CAPACITY = 64, REBUILD_AHEAD = 32 };
 
-static uint32_t *bucket_of(const struct ghosts *ghosts, uint64_t name)
+static struct ghost_bucket *bucket_of(const struct ghosts *ghosts, uint64_t name)
 {
-    return &ghosts->newest[(name >> 32) & (ghosts->capacity - 1)];
+    return &ghosts->buckets[(name >> 32) & (ghosts->capacity - 1)];
+}
+
+static uint32_t marks_of(uint64_t name)
+{
+    return 1U << (name >> 8) % 32 | 1U << (name >> 16) % 32;
+}
+
+/* Where to begin looking for a name, or 0 if it cannot be there. */
+static uint32_t chain_of(const struct ghosts *ghosts, uint64_t name)
+{
+    const struct ghost_bucket *bucket = bucket_of(ghosts, name);
+    return (uint32_t)pick_if_equal(bucket->marks & marks_of(name), marks_of(name), bucket->newest,
+                                   0);
 }
 
 static struct ghost *ghost_at(const struct ghosts *ghosts, uint32_t position)
@@ -16,9 +29,10 @@ static struct ghost *ghost_at(const struct ghosts *ghosts, uint32_t position)
 
 static void append(struct ghosts *ghosts, uint64_t name, uint32_t weight)
 {
-    uint32_t *bucket = bucket_of(ghosts, name);
-    *ghost_at(ghosts, ghosts->back) = (struct ghost){name, weight, *bucket};
-    *bucket = ghosts->back++;
+    struct ghost_bucket *bucket = bucket_of(ghosts, name);
+    *ghost_at(ghosts, ghosts->back) = (struct ghost){name, weight, bucket->newest};
+    const uint32_t chain_lives = -(uint32_t)(bucket->newest >= ghosts->front);
+    *bucket = (struct ghost_bucket){ghosts->back++, (bucket->marks & chain_lives) | marks_of(name)};
 }
 
 /* Drops the gaps and numbers the ghosts from 1 again; 0 ends a chain. */
@@ -27,13 +41,16 @@ static void rebuild(struct allocator *allocator, struct ghosts *ghosts)
     const struct ghosts old = *ghosts;
     if (old.count >= old.capacity / 3 * 2)
         ghosts->capacity = old.capacity ? 2 * old.capacity : FIRST_CAPACITY;
-    release(allocator, old.newest);
+    release(allocator, old.buckets);
     ghosts->ring = allocate(allocator, ghosts->capacity, sizeof *ghosts->ring);
-    ghosts->newest = allocate(allocator, ghosts->capacity, sizeof *ghosts->newest);
+    ghosts->buckets = allocate(allocator, ghosts->capacity, sizeof *ghosts->buckets);
     ghosts->front = ghosts->back = 1;
-    for (uint32_t position = old.front; position < old.back; position++)
-        if (ghost_at(&old, position)->weight)
-            append(ghosts, ghost_at(&old, position)->name, ghost_at(&old, position)->weight);
+    for (uint32_t position = old.front; position < old.back; position++) {
+        const struct ghost *ghost = ghost_at(&old, position);
+        prefetch(bucket_of(ghosts, ghost_at(&old, position + REBUILD_AHEAD)->name));
+        if (ghost->weight)
+            append(ghosts, ghost->name, ghost->weight);
+    }
     release(allocator, old.ring);
 }
 
@@ -62,7 +79,7 @@ int64_t ghosts_take(struct ghosts *ghosts, uint64_t name)
 {
     if (!ghosts->count)
         return 0;
-    for (uint32_t position = *bucket_of(ghosts, name); position >= ghosts->front;) {
+    for (uint32_t position = chain_of(ghosts, name); position >= ghosts->front;) {
         struct ghost *ghost = ghost_at(ghosts, position);
         if (ghost->name == name)
             return forget(ghosts, ghost);
@@ -76,10 +93,10 @@ void ghosts_prefetch(const struct ghosts *lists, size_t list_count, const uint64
 {
     for (const struct ghosts *ghosts = lists; ghosts < lists + list_count; ghosts++)
         for (size_t i = 0; ghosts->count && i < count; i++)
-            __builtin_prefetch(bucket_of(ghosts, names[i]));
+            prefetch(bucket_of(ghosts, names[i]));
     for (const struct ghosts *ghosts = lists; ghosts < lists + list_count; ghosts++)
         for (size_t i = 0; ghosts->count && i < count; i++)
-            __builtin_prefetch(ghost_at(ghosts, *bucket_of(ghosts, names[i])));
+            prefetch(ghost_at(ghosts, chain_of(ghosts, names[i])));
 }
 
 void ghosts_trim(struct ghosts *ghosts, int64_t weight)

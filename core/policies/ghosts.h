@@ -10,10 +10,15 @@ struct ghost {
     uint32_t older;  /* the position of the previous ghost in its bucket */
 };
 
+struct ghost_bucket {
+    uint32_t newest;
+    uint32_t marks; /* of every name in the chain, so that few searches have to follow it */
+};
+
 /* A ring, with hash chains that run from new to old and so end by themselves. Starts zeroed. */
 struct ghosts {
     struct ghost *ring;
-    uint32_t *newest; /* by bucket */
+    struct ghost_bucket *buckets;
     uint32_t capacity, front, back, count;
     int64_t weight;
 };

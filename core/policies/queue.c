@@ -47,7 +47,7 @@ static NEVER_INLINE void make_room(struct keyspace *keyspace, struct queue *queu
     uint32_t from = old.front, to = old.front;
     for (uint32_t left = old.count; left; left--, from++, to++) {
         from = next_present(&old, from);
-        __builtin_prefetch(key_entry(keyspace, *id_at(&old, from + PACK_AHEAD)));
+        prefetch(key_entry(keyspace, *id_at(&old, from + PACK_AHEAD)));
         const entry_id id = *id_at(queue, to) = *id_at(&old, from);
         key_entry(keyspace, id)->usage = to;
     }
@@ -128,16 +128,23 @@ static NEVER_INLINE void scout(const struct keyspace *keyspace, struct queue *qu
     for (uint32_t i = 0; i < count; i++, position++) {
         position = next_present(queue, position);
         ids[i] = *id_at(queue, position);
-        __builtin_prefetch(key_entry(keyspace, ids[i]));
-        __builtin_prefetch(&keyspace->space.arena.created_s[ids[i]]);
+        prefetch(key_entry(keyspace, ids[i]));
+        prefetch(&keyspace->space.arena.created_s[ids[i]]);
     }
     queue->scouted = position;
     for (uint32_t i = 0; i < count; i++)
-        __builtin_prefetch(buckets[i] = bucket_of(keyspace, ids[i]));
+        prefetch(buckets[i] = bucket_of(keyspace, ids[i]));
     for (uint32_t i = 0; i < count; i++)
-        __builtin_prefetch(key_entry(keyspace, *buckets[i]));
+        prefetch(key_entry(keyspace, *buckets[i]));
     for (uint32_t i = 0; i < count; i++)
-        __builtin_prefetch(key_entry(keyspace, key_entry(keyspace, *buckets[i])->next));
+        prefetch(key_entry(keyspace, key_entry(keyspace, *buckets[i])->next));
+    if (keyspace->order.prepare) {
+        uint64_t names[SCOUTED];
+        for (uint32_t i = 0; i < count; i++)
+            names[i] =
+                history_record(key_entry(keyspace, ids[i])->db, key_entry(keyspace, ids[i])->key);
+        keyspace->order.prepare(keyspace, names, count);
+    }
 }
 
 entry_id queue_front(const struct keyspace *keyspace, uint8_t index)

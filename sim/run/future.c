@@ -29,7 +29,7 @@ static void learn_batch(struct future *future, struct last_uses *uses, const str
         before[i] = slot->request;
         uses->count += !slot->request;
         *slot = (struct last_use){key, first + i};
-        __builtin_prefetch(&future->next_use[before[i]]);
+        prefetch(&future->next_use[before[i]]);
     }
     for (uint32_t i = 0; i < batch->count; i++)
         future->next_use[before[i]] = use_by(&batch->requests[i], first + i);

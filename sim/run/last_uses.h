@@ -37,7 +37,7 @@ static inline void last_uses_prefetch(const struct last_uses *uses, const struct
                                       size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(&uses->slots[last_uses_name(&requests[i]) & uses->mask]);
+        prefetch(&uses->slots[last_uses_name(&requests[i]) & uses->mask]);
 }
 
 #endif

@@ -1,5 +1,6 @@
 #include "workloads/analysis/store.h"
 
+#include "core/hints.h"
 #include "core/random.h"
 #include "core/units.h"
 
@@ -46,8 +47,7 @@ bool store_prepare(struct store *store, const struct request *requests, size_t c
         if (!grow(store, err))
             return false;
     for (const struct request *request = requests; request < requests + count; request++)
-        __builtin_prefetch(
-            &store->slots[scale_below(id_of(request->key, request->db), store->capacity)]);
+        prefetch(&store->slots[scale_below(id_of(request->key, request->db), store->capacity)]);
     return true;
 }
 

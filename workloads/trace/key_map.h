@@ -3,6 +3,7 @@
 #define WORKLOADS_TRACE_KEY_MAP_H
 
 #include "core/error.h"
+#include "core/hints.h"
 
 #include <stdint.h>
 
@@ -25,7 +26,7 @@ static inline uint64_t *key_map_slot(const struct key_map *map, size_t index)
 
 static inline void key_map_prefetch(const struct key_map *map, uint64_t key)
 {
-    __builtin_prefetch(key_map_slot(map, key & (map->capacity - 1)));
+    prefetch(key_map_slot(map, key & (map->capacity - 1)));
 }
 
 /* The slot that holds the key, or the empty one that would. */
