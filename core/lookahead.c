@@ -77,6 +77,14 @@ static void fetch_deadlines(const struct keyspace *keyspace)
         prefetch(&keyspace->space.arena.deadlines[keyspace->lookahead.guesses[i]]);
 }
 
+static void announce_hits(const struct keyspace *keyspace)
+{
+    const struct span span = span_at(&keyspace->lookahead, ANNOUNCE);
+    if (span.first < span.end)
+        keyspace->order.prepare_touch(keyspace, &keyspace->lookahead.guesses[span.first],
+                                      span.end - span.first);
+}
+
 static void announce_misses(struct keyspace *keyspace, const struct request *window)
 {
     const struct span span = span_at(&keyspace->lookahead, ANNOUNCE);
@@ -104,6 +112,8 @@ NEVER_INLINE void lookahead_advance(struct keyspace *keyspace, const struct requ
         visit_buckets(keyspace, window, READ_BUCKETS);
         if (keyspace->deadline_count)
             fetch_deadlines(keyspace);
+        if (keyspace->order.prepare_touch)
+            announce_hits(keyspace);
         if (keyspace->order.prepare)
             announce_misses(keyspace, window);
         ahead->ready = (uint32_t)span_at(ahead, READY).end;

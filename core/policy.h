@@ -33,8 +33,10 @@ struct order {
     void (*expect)(struct keyspace *keyspace, uint64_t name);
     /* Optional: a key's weight has changed by this much. */
     void (*reweigh)(struct keyspace *keyspace, entry_id id, int64_t change);
-    /* Optional, and only for speed: `expect` may soon be called with these names. */
+    /* Optional, and only for speed: these names may soon be expected, or evicted. */
     void (*prepare)(const struct keyspace *keyspace, const uint64_t *names, size_t count);
+    /* The same for `touch`. An id may be that of no key. */
+    void (*prepare_touch)(const struct keyspace *keyspace, const entry_id *ids, size_t count);
     uint8_t most_hits;
     bool needs_future; /* reads request.next_use */
 };

@@ -20,6 +20,11 @@ static void prepare(const struct keyspace *keyspace, const uint64_t *names, size
     ghosts_prefetch(((const struct arc *)keyspace->order_state)->ghosts, 2, names, count);
 }
 
+static void prepare_touch(const struct keyspace *keyspace, const entry_id *ids, size_t count)
+{
+    queue_prepare_moves(keyspace, AGAIN, ids, count);
+}
+
 static void expect(struct keyspace *keyspace, uint64_t name)
 {
     struct arc *arc = keyspace->order_state;
@@ -70,6 +75,12 @@ static entry_id take_victim(struct keyspace *keyspace)
     return id;
 }
 
-const struct order arc_order = {
-    sizeof(struct arc), add, touch, queue_remove, take_victim, expect, .reweigh = queue_reweigh,
-    .prepare = prepare};
+const struct order arc_order = {sizeof(struct arc),
+                                add,
+                                touch,
+                                queue_remove,
+                                take_victim,
+                                expect,
+                                .reweigh = queue_reweigh,
+                                .prepare = prepare,
+                                .prepare_touch = prepare_touch};

@@ -1,7 +1,7 @@
 #include "core/policies/queue.h"
 
 enum { WORD_BITS = 64, FIRST_CAPACITY = 256, ROOMY_BELOW = 1 << 21 };
-enum { PACK_AHEAD = 32, SCOUTED = 48 };
+enum { PACK_AHEAD = 32, SCOUTED = 48, CACHED_BELOW = 1 << 17 };
 
 int64_t weight_capacity(const struct keyspace *keyspace)
 {
@@ -104,6 +104,18 @@ ALWAYS_INLINE void queue_move_to_back(struct keyspace *keyspace, uint8_t index, 
     enter(queue, entry, id);
     if (RARELY(is_full(queue)))
         make_room(keyspace, queue);
+}
+
+void queue_prepare_moves(const struct keyspace *keyspace, uint8_t index, const entry_id *ids,
+                         size_t count)
+{
+    const struct queue queue = *queue_at(keyspace, index);
+    const struct entry *entries = keyspace->space.arena.entries;
+    if (queue.count < CACHED_BELOW)
+        return;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        prefetch(word_of(&queue, entries[ids[i]].usage));
 }
 
 void queue_reweigh(struct keyspace *keyspace, entry_id id, int64_t change)

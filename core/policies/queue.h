@@ -41,6 +41,9 @@ int64_t weight_capacity(const struct keyspace *keyspace);
 
 void queue_push(struct keyspace *keyspace, uint8_t index, entry_id id);
 void queue_move_to_back(struct keyspace *keyspace, uint8_t index, entry_id id);
+/* Fetches what moving these keys will need, if they are in this queue. */
+void queue_prepare_moves(const struct keyspace *keyspace, uint8_t index, const entry_id *ids,
+                         size_t count);
 /* These two need a queue with keys. */
 entry_id queue_front(const struct keyspace *keyspace, uint8_t index);
 entry_id queue_pop(struct keyspace *keyspace, uint8_t index);
