@@ -6,6 +6,9 @@
  * followed during the step that is left free. */
 enum stage { FETCH_BUCKETS, READ_BUCKETS, FIRST_LINK, ANNOUNCE = FIRST_LINK + 2, READY = ANNOUNCE };
 
+/* A table of fewer keys stays in the processor's cache anyway. */
+enum { CACHED_BELOW = 1 << 17 };
+
 struct span {
     size_t first, end;
 };
@@ -77,6 +80,22 @@ static void fetch_deadlines(const struct keyspace *keyspace)
         prefetch(&keyspace->space.arena.deadlines[keyspace->lookahead.guesses[i]]);
 }
 
+/* The buckets that a write or a rehash needs, beside the one that the guess comes from. */
+static void fetch_other_buckets(const struct keyspace *keyspace, const struct request *window)
+{
+    const struct span span = span_at(&keyspace->lookahead, ANNOUNCE);
+    for (size_t i = span.first; i < span.end; i++) {
+        const struct database *database = &keyspace->databases[window[i].db];
+        const struct bucket_array *main =
+            &database->main.arrays[table_is_rehashing(&database->main)];
+        const struct bucket_array *expires =
+            &database->expires.arrays[table_is_rehashing(&database->expires)];
+        const uint32_t hash = table_hash(&keyspace->space, window[i].key);
+        prefetch(&main->heads[hash & main->mask]);
+        prefetch(&expires->heads[hash & expires->mask]);
+    }
+}
+
 static void announce_hits(const struct keyspace *keyspace)
 {
     const struct span span = span_at(&keyspace->lookahead, ANNOUNCE);
@@ -112,6 +131,8 @@ NEVER_INLINE void lookahead_advance(struct keyspace *keyspace, const struct requ
         visit_buckets(keyspace, window, READ_BUCKETS);
         if (keyspace->deadline_count)
             fetch_deadlines(keyspace);
+        if (keyspace->space.rehashing || keyspace->deadline_count > CACHED_BELOW)
+            fetch_other_buckets(keyspace, window);
         if (keyspace->order.prepare_touch)
             announce_hits(keyspace);
         if (keyspace->order.prepare)

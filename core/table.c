@@ -1,6 +1,6 @@
 #include "core/table.h"
 
-enum { EMPTY_VISITS_PER_STEP = 10, PREFETCH_BUCKETS = 16 };
+enum { EMPTY_VISITS_PER_STEP = 10, PREFETCH_BUCKETS = 16, FETCHED_LINKS = 3 };
 
 void table_init(struct table *table, bool of_deadlines)
 {
@@ -170,6 +170,22 @@ static bool is_paused(const struct table_space *space, const struct table *table
     return space->forked && (old > new ? old / new : new / old) < space->rules->fork_ratio;
 }
 
+/* Asks for the first key of a chain well ahead, for the second of a nearer one, and so on. */
+static ALWAYS_INLINE void fetch_chains(const struct table_space *space, const struct table *table,
+                                       uint32_t bucket)
+{
+    const struct bucket_array *old = &table->arrays[0];
+#pragma GCC unroll 3
+    for (uint32_t depth = 0; depth < FETCHED_LINKS; depth++) {
+        entry_id id = old->heads[(bucket + (FETCHED_LINKS - depth) * PREFETCH_BUCKETS) & old->mask];
+        for (uint32_t link = 0; link < depth; link++)
+            id = *table_link(space, table, id);
+        prefetch(&space->arena.entries[id]);
+        if (table->of_deadlines)
+            prefetch(&space->arena.deadlines[id]);
+    }
+}
+
 /* As dictRehash. */
 void table_rehash(struct table_space *space, struct table *table, uint32_t steps)
 {
@@ -178,7 +194,7 @@ void table_rehash(struct table_space *space, struct table *table, uint32_t steps
     const struct bucket_array *old = &table->arrays[0];
     for (uint64_t empty_left = (uint64_t)steps * EMPTY_VISITS_PER_STEP; steps && old->keys;) {
         const uint32_t bucket = table->moved++;
-        prefetch(&space->arena.entries[old->heads[(bucket + PREFETCH_BUCKETS) & old->mask]]);
+        fetch_chains(space, table, bucket);
         if (old->heads[bucket]) {
             move_bucket(space, table, bucket);
             steps--;
