@@ -72,8 +72,17 @@ class Bench:
             peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
             return Cost(usage.ru_utime + usage.ru_stime, wall_s, peak_bytes, output.read())
 
+    def one_after_another(self, commands: Sequence[Command]) -> Cost:
+        costs = [self.once(command) for command in commands]
+        return Cost(sum(cost.cpu_s for cost in costs), sum(cost.wall_s for cost in costs),
+                    max(cost.peak_bytes for cost in costs), costs[-1].output)
+
     def in_turn(self, *commands: Command) -> List[Cost]:
-        rounds = [[self.once(command) for command in commands] for _ in range(self.rounds)]
+        return self.jobs_in_turn(*([command] for command in commands))
+
+    def jobs_in_turn(self, *jobs: Sequence[Command]) -> List[Cost]:
+        """A job is timed whole: the sum of its commands' least times would flatter it."""
+        rounds = [[self.one_after_another(job) for job in jobs] for _ in range(self.rounds)]
         best = [min(costs, key=lambda cost: cost.cpu_s) for costs in zip(*rounds)]
         for cost, costs in zip(best, zip(*rounds)):
             cost.wall_s = min(other.wall_s for other in costs)
@@ -174,16 +183,19 @@ def scale(bench: Bench) -> None:
 def sweep(bench: Bench) -> None:
     values = [1, 2, 4, 8, 16, 32, 64, 128]
     axis = ",".join(map(str, values))
-    work = "--workload zipf --requests 2M --maxmemory 4mb --maxmemory-policy allkeys-lfu"
-    grid = f"sweep {work} --vary lfu-log-factor={axis} --vary lfu-decay-time={axis} --threads"
-    one, two = bench.in_turn(bench.evictsim(f"{grid} 1"), bench.evictsim(f"{grid} 2"))
-    singles = bench.in_turn(*(
-        bench.evictsim(f"run {work} --lfu-log-factor {factor} --lfu-decay-time {decay}")
-        for factor in values for decay in values))
-    heading("A sweep of 64 runs of 2M requests", "Way", "Wall s", "CPU s", "Speed-up")
-    apart = Cost(sum(c.cpu_s for c in singles), sum(c.wall_s for c in singles), 0, "")
-    for label, cost in ("one thread", one), ("two threads", two), ("64 single runs", apart):
-        row(label, f"{cost.wall_s:.2f}", f"{cost.cpu_s:.2f}", f"{one.wall_s / cost.wall_s:.2f}x")
+    workload = "--workload zipf --requests 2M"
+    bench.once(bench.evictsim(f"generate {workload} -o sweep.csv"))
+    heading("A sweep of 64 runs of 2M requests", "Input", "Way", "Wall s", "CPU s", "Speed-up")
+    for name, source in ("`zipf`", workload), ("the same, as CSV", "--trace sweep.csv"):
+        work = f"{source} --maxmemory 4mb --maxmemory-policy allkeys-lfu"
+        grid = f"sweep {work} --vary lfu-log-factor={axis} --vary lfu-decay-time={axis} --threads"
+        singles = [bench.evictsim(f"run {work} --lfu-log-factor {factor} --lfu-decay-time {decay}")
+                   for factor in values for decay in values]
+        costs = bench.jobs_in_turn([bench.evictsim(f"{grid} 1")], [bench.evictsim(f"{grid} 2")],
+                                   singles)
+        for way, cost in zip(("one thread", "two threads", "64 single runs"), costs):
+            row(name, way, f"{cost.wall_s:.2f}", f"{cost.cpu_s:.2f}",
+                f"{costs[0].wall_s / cost.wall_s:.2f}x")
 
 
 PARTS: Dict[str, Callable[[Bench], None]] = {
