@@ -3,7 +3,6 @@
 #include "sim/cli/terminal.h"
 #include "sim/demo/demo.h"
 #include "sim/demo/lab.h"
-#include "sim/file.h"
 #include "sim/report/text.h"
 
 #include <stdlib.h>
@@ -66,41 +65,18 @@ static bool wait_for_enter(void)
     return first != EOF && first != 'q' && first != 'Q';
 }
 
-static bool write_json(const struct results *results, const char *path, struct error *err)
-{
-    struct output_file file;
-    if (!output_open(&file, path, err))
-        return false;
-    if (results_write(results, file.stream, err))
-        return output_commit(&file, err);
-    output_abandon(&file);
-    return false;
-}
-
 static bool publish(const struct arguments *arguments, const struct results *results,
                     struct error *err)
 {
-    const char *folder = argument(arguments, "out"), *json = argument(arguments, "json");
-    struct error warning = {0};
-    const sigset_t held = interruptions_hold();
-    const bool written =
-        !folder || demo_write(results, &(struct report_options){0}, folder, &warning, err);
-    interruptions_release(&held);
-    if (!written || (json && !write_json(results, json, err)))
+    if (!output_write_files(arguments, results, demo_write, false, err))
         return false;
-    if (warning.message[0])
-        terminal_say("%s", warning.message);
     if (!output_wants_table(arguments))
         return true;
     if (argument(arguments, "step"))
         demo_print_steps(results, wants_colour(), wait_for_enter, stdout);
     else
         demo_print(results, wants_colour(), stdout);
-    if (folder) {
-        putchar('\n');
-        text_put_plain(phrase_of("Charts and results: %s/report.html", folder).text, stdout);
-        putchar('\n');
-    }
+    output_name_page(arguments);
     return true;
 }
 

@@ -208,7 +208,7 @@ static bool run_shard(struct sweeping *sweep, const struct jobs *jobs, struct er
     /* There can be more shards than runs, and then there is nothing to put in a table. */
     if (!(shard_size(&sweep->shard)
               ? study_publish(study, err)
-              : output_write_files(study->arguments, study->results, false, err)))
+              : output_write_files(study->arguments, study->results, report_write, false, err)))
         return false;
     /* A results file has been replaced by now; one that only kept runs has served its turn. */
     if (sweep->checkpoint.resumed == sweep->checkpoint.partial_path ||

@@ -83,14 +83,14 @@ static bool write_json(const struct results *results, const char *path, struct e
 }
 
 bool output_write_files(const struct arguments *arguments, const struct results *results,
-                        bool for_slides, struct error *err)
+                        folder_writer write_folder, bool for_slides, struct error *err)
 {
     const struct report_options options = {output_metric(arguments), for_slides};
     const char *folder = argument(arguments, "out"), *json = argument(arguments, "json");
     struct error warning = {0};
     /* A folder then never mixes the files of two runs, and gnuplot's are cleared away. */
     const sigset_t held = interruptions_hold();
-    const bool written = !folder || report_write(results, &options, folder, &warning, err);
+    const bool written = !folder || write_folder(results, &options, folder, &warning, err);
     interruptions_release(&held);
     if (!written)
         return false;
@@ -99,22 +99,26 @@ bool output_write_files(const struct arguments *arguments, const struct results 
     return !json || write_json(results, json, err);
 }
 
+void output_name_page(const struct arguments *arguments)
+{
+    const char *folder = argument(arguments, "out");
+    if (!folder)
+        return;
+    putchar('\n');
+    text_put_plain(phrase_of("Charts and results: %s/report.html", folder).text, stdout);
+    putchar('\n');
+}
+
 bool output_results(const struct arguments *arguments, const struct results *results,
                     bool for_slides, struct error *err)
 {
     const struct report_options options = {output_metric(arguments), for_slides};
-    if (!output_write_files(arguments, results, for_slides, err))
+    if (!output_write_files(arguments, results, report_write, for_slides, err))
         return false;
     if (!output_wants_table(arguments))
         return true;
     if (!report_print(results, &options, stdout, err))
         return false;
-    if (argument(arguments, "out")) {
-        putchar('\n');
-        text_put_plain(
-            phrase_of("Charts and results: %s/report.html", argument(arguments, "out")).text,
-            stdout);
-        putchar('\n');
-    }
+    output_name_page(arguments);
     return true;
 }

@@ -18,9 +18,14 @@ bool output_wants_series(const struct arguments *arguments);
 /* Whether standard output is free for a table: it is not with `--json -`. */
 bool output_wants_table(const struct arguments *arguments);
 
+typedef bool (*folder_writer)(const struct results *results, const struct report_options *options,
+                              const char *folder, struct error *warning, struct error *err);
+
 /* Files come before the table, so that a closed pipe loses none of them. */
 bool output_write_files(const struct arguments *arguments, const struct results *results,
-                        bool for_slides, struct error *err);
+                        folder_writer write_folder, bool for_slides, struct error *err);
+/* Says where the page is, if one was asked for. */
+void output_name_page(const struct arguments *arguments);
 /* The files, then the table. */
 bool output_results(const struct arguments *arguments, const struct results *results,
                     bool for_slides, struct error *err);
