@@ -13,14 +13,17 @@ JOBS = $(if $(filter -j% --jobserver%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESS
 SUBMAKE_FLAGS = --no-print-directory -s $(JOBS)
 
 BREW := $(shell brew --prefix 2>/dev/null)
-WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
+CLANG := $(findstring clang,$(shell $(CC) --version))
+# clang warns of each loop that it declines to unroll, though that is only a hint.
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+    $(if $(CLANG),-Wno-pass-failed) $(WERROR)
 LANGUAGE := -std=c11 -D_GNU_SOURCE -D_DARWIN_C_SOURCE -DEVICTSIM_VERSION='"$(VERSION)"' \
     -I. -Iinclude $(if $(BREW),-isystem $(BREW)/include)
 CHECKS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 # Fused multiply-adds would make results differ between processors.
 COMPILE = $(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) $(CHECKS) -ffp-contract=off -pthread -MMD -MP
 # A miss passes through several files of core/. Only gcc can join them with no further plugin.
-LTO ?= $(if $(SANITIZE)$(findstring clang,$(shell $(CC) --version)),,-flto -flto-partition=one)
+LTO ?= $(if $(SANITIZE)$(CLANG),,-flto -flto-partition=one -ffat-lto-objects)
 LINK = $(CC) $(CFLAGS) $(CHECKS) $(LTO) $(LDFLAGS)
 LIBS := $(if $(BREW),-L$(BREW)/lib) -lcjson -lzstd -lz -llzma -lm -pthread
 
@@ -70,8 +73,9 @@ $(EMBEDDED:.o=.c): scripts/embed
 $(EMBEDDED): %.o: %.c $(BUILD)/flags
 	@$(COMPILE) -c -o $@ $<
 
+# Joining core/ afresh for each test would take minutes.
 $(UNIT_TESTS): %: %.o $(TEST_SUPPORT) $(PARTS)
-	@$(LINK) -o $@ $^ $(LIBS) -lcmocka
+	@$(LINK) -fno-lto -o $@ $^ $(LIBS) -lcmocka
 
 # These two call make again, so that the build sees the packages just installed.
 run:
@@ -84,9 +88,7 @@ test:
 	@$(MAKE) $(SUBMAKE_FLAGS) check
 
 check: $(BUILD)/evictsim $(UNIT_TESTS)
-	@status=0; export EVICTSIM=$(abspath $<); \
-	    for test in $(UNIT_TESTS); do echo "$$test"; $$test || status=1; done; \
-	    $(UNITTEST) discover -s tests/cli && exit $$status
+	@EVICTSIM=$(abspath $<) scripts/run-tests $(wildcard tests/cli/test_*.py) $(UNIT_TESTS)
 
 lint:
 	@scripts/lint $(FILES) -- $(LANGUAGE)

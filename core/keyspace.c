@@ -96,7 +96,7 @@ static void apply(struct keyspace *keyspace, const struct settings *settings,
                   const struct policy *policy)
 {
     const struct settings old = keyspace->settings;
-    const struct order *old_order = keyspace->policy ? keyspace->policy->order : NULL;
+    const struct order *old_order = keyspace->policy->order;
     keyspace->settings = *settings;
     keyspace->policy = policy;
     keyspace->order = policy->order ? *policy->order : (struct order){0};
@@ -144,6 +144,7 @@ struct keyspace *keyspace_create(struct allocator *allocator, const struct setti
     }
     if (settings->miss_causes)
         history_start(&keyspace->history, allocator);
+    keyspace->policy = &(const struct policy){0}; /* none yet, so that apply starts the first */
     apply(keyspace, settings, policy ? policy : policy_at((size_t)settings->policy));
     keyspace_cache_lru_clock(keyspace);
     return keyspace;

@@ -115,10 +115,15 @@ bool make_folder(const char *path, struct error *err)
     return access(partial, W_OK | X_OK) == 0 || cannot_write(path, err);
 }
 
-int scratch_file_open(struct error *err)
+const char *temporary_folder(void)
 {
     const char *folder = getenv("TMPDIR");
-    folder = folder && *folder ? folder : "/tmp";
+    return folder && *folder ? folder : "/tmp";
+}
+
+int scratch_file_open(struct error *err)
+{
+    const char *folder = temporary_folder();
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/evictsim-XXXXXX", folder);
     const int descriptor = mkstemp(path);

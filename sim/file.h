@@ -27,7 +27,9 @@ void interruptions_release(const sigset_t *held);
 
 /* Makes a folder and its parents, and checks that it can be written to. */
 bool make_folder(const char *path, struct error *err);
-/* A nameless file in $TMPDIR, open for reading and writing; -1 with `err` set. */
+/* $TMPDIR, or else /tmp. */
+const char *temporary_folder(void);
+/* A nameless file there, open for reading and writing; -1 with `err` set. */
 int scratch_file_open(struct error *err);
 
 #endif

@@ -10,7 +10,7 @@ FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
 .PHONY: fuzz run-fuzzers
 
 fuzz:
-	@$(MAKE) --no-print-directory CC=clang BUILD=$(BUILD)/fuzz CFLAGS='-O1 -g -Wno-pass-failed' \
+	@$(MAKE) --no-print-directory CC=clang BUILD=$(BUILD)/fuzz CFLAGS='-O1 -g' \
 	    SANITIZE=fuzzer-no-link,address,undefined run-fuzzers
 
 $(FUZZERS): %: %.o $(PARTS)

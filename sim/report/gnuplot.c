@@ -30,8 +30,7 @@ static struct path path_of(const struct gnuplot *gnuplot, const char *name, cons
 
 static bool make_workplace(struct gnuplot *gnuplot, struct error *err)
 {
-    const char *parent = getenv("TMPDIR");
-    parent = parent && *parent ? parent : "/tmp";
+    const char *parent = temporary_folder();
     snprintf(gnuplot->folder, sizeof gnuplot->folder, "%s/evictsim-XXXXXX", parent);
     if (mkdtemp(gnuplot->folder))
         return true;

@@ -302,9 +302,9 @@ bool runner_run(struct runner *runner, const struct jobs *jobs, struct error *er
     struct worker *workers = calloc(runner->options.threads, sizeof *workers);
     const bool ready =
         shift.tickets && workers ? issue_tickets(&shift, err) : fail(err, "out of memory");
-    if (ready && shift.ticket_count) {
-        const size_t count = runner->options.threads < shift.ticket_count ? runner->options.threads
-                                                                          : shift.ticket_count;
+    const size_t count =
+        (size_t)least_of((int64_t)runner->options.threads, (int64_t)shift.ticket_count);
+    if (ready && count) {
         shift.memory_limit_bytes = machine_usable_bytes() / count;
         oversee(&shift, workers, count);
     }

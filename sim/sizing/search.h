@@ -18,8 +18,8 @@ enum { MOST_CANDIDATES = 32, FINALISTS = 3 };
 struct candidate {
     struct settings settings; /* its maxmemory is the least found, or else the most tried */
     struct bracket bracket;
-    enum goal_scope scope; /* the goals that its bracket follows */
     size_t seeds;          /* those that it must hold under */
+    enum goal_scope scope; /* the goals that its bracket follows */
     bool is_confirmed;     /* under all of the search's seeds, with its runs kept */
     bool is_dropped;       /* left half done, being far behind */
     double slack;          /* of every goal, under the worst seed */

@@ -1,5 +1,7 @@
 #include "sim/verify/process.h"
 
+#include "sim/file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -53,7 +55,7 @@ static bool explain_exit(const struct process *process, const char *binary, int 
 bool process_start(struct process *process, const char *const *binaries, int64_t databases,
                    struct error *err)
 {
-    const char *parent = getenv("TMPDIR") && *getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp";
+    const char *parent = temporary_folder();
     char folder[sizeof process->folder], count[24];
     if (snprintf(folder, sizeof folder, "%s/evictsim-XXXXXX", parent) >= (int)sizeof folder)
         return fail(err, "TMPDIR is too long a path for a Unix socket; set it to a shorter one");

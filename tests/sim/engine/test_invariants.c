@@ -55,7 +55,7 @@ static struct rig start_case(size_t number, struct observer observer)
         "max-keys=150 10s:scan=200/s",
         "replica=yes 9s:restart=rdb 25s:failover"};
     char words[256];
-    size_t policies = 0;
+    size_t policies = 1;
     while (policy_at(policies))
         policies++;
     snprintf(words, sizeof words,
@@ -189,7 +189,7 @@ TEST(the_series_counts_the_same_stale_keys_as_a_pass_over_them)
         rig.now_s = second + 0.5;
         for (int i = 0; i < 5; i++)
             rig_set(&rig, random_below(&random, 2000), random_below(&random, 300),
-                    1 + random_below(&random, 3000));
+                    1 + (double)random_below(&random, 3000));
         rig_wait_until(&rig, second + 8);
         const double keys = METRIC(rig, stale_keys), bytes = METRIC(rig, stale_bytes);
         rig_wait_until(&rig, second + 8.1);

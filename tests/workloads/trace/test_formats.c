@@ -143,9 +143,9 @@ TEST(binary_keys_of_the_other_width_are_refused)
     assert_false(read_bytes(wide, sizeof wide, SPEC(spec.format = "cache2k")));
 }
 
-typedef size_t pack_fn(uint8_t *to, size_t room, char *text, size_t length);
+typedef size_t pack_fn(uint8_t *to, size_t room, const char *text, size_t length);
 
-static size_t pack_gzip(uint8_t *to, size_t room, char *text, size_t length)
+static size_t pack_gzip(uint8_t *to, size_t room, const char *text, size_t length)
 {
     z_stream gzip = {.avail_in = length, .avail_out = room};
     gzip.next_in = (Bytef *)text;
@@ -157,7 +157,7 @@ static size_t pack_gzip(uint8_t *to, size_t room, char *text, size_t length)
 }
 
 /* With the window of `zstd --long=28`, which a decoder refuses by default. */
-static size_t pack_zstd(uint8_t *to, size_t room, char *text, size_t length)
+static size_t pack_zstd(uint8_t *to, size_t room, const char *text, size_t length)
 {
     ZSTD_CCtx *zstd = ZSTD_createCCtx();
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_windowLog, 28);
@@ -172,7 +172,7 @@ static size_t pack_zstd(uint8_t *to, size_t room, char *text, size_t length)
     return out.pos;
 }
 
-static size_t pack_xz(uint8_t *to, size_t room, char *text, size_t length)
+static size_t pack_xz(uint8_t *to, size_t room, const char *text, size_t length)
 {
     size_t packed = 0;
     assert_int_equal(lzma_easy_buffer_encode(0, LZMA_CHECK_CRC32, NULL, (uint8_t *)text, length, to,
