@@ -53,7 +53,7 @@ static void see_cycle(void *context, const struct keyspace *keyspace,
                 ? NAN
                 : place_of(keyspace, keyspace->databases[0].cursor));
     for (size_t i = 0; i < SLICES; i++)
-        row_append(frame, "stale", stored[i] ? stale[i] / stored[i] : 0);
+        row_append(frame, "stale", stored[i] > 0 ? stale[i] / stored[i] : 0);
 }
 
 static void measure(struct lab *lab)
@@ -132,7 +132,7 @@ static void draw_frames(const struct lesson *lesson, const cJSON *frames)
                                             "order that they are swept, from left to right.",
                                  .x = {.hidden = true, .least = -0.5, .most = SLICES - 0.5},
                                  .y = {.names = names, .name_count = count},
-                                 .z = {"Stale keys", UNIT_SHARE},
+                                 .z = {"Stale keys", UNIT_SHARE, false},
                                  .panels = &panel,
                                  .panel_count = count > 0});
 }

@@ -48,7 +48,7 @@ static void show_modes(const struct lesson *lesson, const cJSON *rows)
 {
     struct drawing drawing = {.chart = {.name = "expiry-modes",
                                         .title = "The same keys under four ways of expiring them",
-                                        .x = {"Time", UNIT_SECONDS},
+                                        .x = {"Time", UNIT_SECONDS, false},
                                         .y = {"Used memory", UNIT_BYTES, .from_zero = true}},
                               .marks = {{MASS_AT_S, .label = "shared deadline"}},
                               .mark_count = 1};
@@ -155,7 +155,7 @@ static void show_busy(const struct lesson *lesson, const cJSON *row)
     static const uint32_t colours[] = {COLOUR_BLUE, COLOUR_ORANGE};
     struct drawing drawing = {.chart = {.name = "expiry-cycles",
                                         .title = "Where the server's time goes after the deadline",
-                                        .x = {"Time since the deadline", UNIT_SECONDS},
+                                        .x = {"Time since the deadline", UNIT_SECONDS, false},
                                         .y = {"Time in cycles", UNIT_SHARE, .most = 1}}};
     if (!lesson->page)
         fprintf(lesson->out, "  Share of the server's time, in the %d ms after the deadline\n",
@@ -188,7 +188,7 @@ static void show_mass(const struct lesson *lesson, const cJSON *rows)
 {
     struct drawing drawing = {.chart = {.name = "expiry-mass",
                                         .title = "Clearing keys that share a deadline",
-                                        .x = {"Time since the deadline", UNIT_SECONDS},
+                                        .x = {"Time since the deadline", UNIT_SECONDS, false},
                                         .y = {"Keys left", UNIT_COUNT, .from_zero = true}}};
     lesson_say(lesson,
                "A SLOW cycle goes on while it finds many stale keys, until its time budget is "

@@ -74,7 +74,7 @@ static void show_counter(const struct lesson *lesson, const cJSON *rows)
 
 struct phrase decay_label(double minutes)
 {
-    return minutes ? phrase_of("decay time %.0f", minutes) : phrase_of("no decay");
+    return minutes > 0 ? phrase_of("decay time %.0f", minutes) : phrase_of("no decay");
 }
 
 static void rise_and_decay(struct lab *lab, int64_t decay_minutes)
@@ -117,7 +117,7 @@ static void show_decay(const struct lesson *lesson, const cJSON *rows)
         row_with(rows, "decay_time", field_number(lesson->settings, "lfu-decay-time"));
     struct drawing drawing = {.chart = {.name = "lfu-decay",
                                         .title = "One key's counter, busy and then idle",
-                                        .x = {"Time", UNIT_SECONDS},
+                                        .x = {"Time", UNIT_SECONDS, false},
                                         .y = {"Counter", UNIT_COUNT, .from_zero = true}},
                               .marks = {{BUSY_MINUTES * 60, .label = "last read"}},
                               .mark_count = 1};

@@ -103,13 +103,14 @@ static void draw_samples(const struct lesson *lesson, const cJSON *rows, const c
     struct drawing drawing = {.chart = {.name = name,
                                         .title = title,
                                         .x = {"Samples", UNIT_COUNT, .from_zero = true},
-                                        .y = {"Hit ratio", UNIT_SHARE}}};
+                                        .y = {"Hit ratio", UNIT_SHARE, false}}};
     double pool_size = NAN;
     for (const cJSON *row = rows ? rows->next : NULL; row; row = row->next) {
         if (field_number(row, "pool_size") != pool_size) {
             pool_size = field_number(row, "pool_size");
-            drawing_line(&drawing, pool_size ? "with the pool" : "without the pool",
-                         CHART_MARKED_LINE, pool_size ? COLOUR_BLUE : COLOUR_VERMILION, DASH_SOLID);
+            drawing_line(&drawing, pool_size > 0 ? "with the pool" : "without the pool",
+                         CHART_MARKED_LINE, pool_size > 0 ? COLOUR_BLUE : COLOUR_VERMILION,
+                         DASH_SOLID);
         }
         drawing_point(&drawing, field_number(row, "samples"), hit_ratio(row));
     }
@@ -157,7 +158,7 @@ static void show_clock(const struct lesson *lesson, const cJSON *rows)
     struct drawing drawing = {.chart = {.name = "lru-clock",
                                         .title = "The same requests, faster and faster",
                                         .x = {"Requests a second", UNIT_COUNT, .log = true},
-                                        .y = {"Hit ratio", UNIT_SHARE}}};
+                                        .y = {"Hit ratio", UNIT_SHARE, false}}};
     drawing_line(&drawing, "sampled LRU", CHART_MARKED_LINE, COLOUR_BLUE, DASH_SOLID);
     for (const cJSON *row = slowest; row; fastest = row, row = row->next)
         drawing_point(&drawing, field_number(row, "rate"), hit_ratio(row));
