@@ -132,7 +132,7 @@ static void draw_frames(const struct lesson *lesson, const cJSON *frames)
                                             "order that they are swept, from left to right.",
                                  .x = {.hidden = true, .least = -0.5, .most = SLICES - 0.5},
                                  .y = {.names = names, .name_count = count},
-                                 .z = {"Stale keys", UNIT_SHARE, false},
+                                 .z = {.label = "Stale keys", .unit = UNIT_SHARE},
                                  .panels = &panel,
                                  .panel_count = count > 0});
 }

@@ -48,7 +48,7 @@ static void show_modes(const struct lesson *lesson, const cJSON *rows)
 {
     struct drawing drawing = {.chart = {.name = "expiry-modes",
                                         .title = "The same keys under four ways of expiring them",
-                                        .x = {"Time", UNIT_SECONDS, false},
+                                        .x = {.label = "Time", .unit = UNIT_SECONDS},
                                         .y = {"Used memory", UNIT_BYTES, .from_zero = true}},
                               .marks = {{MASS_AT_S, .label = "shared deadline"}},
                               .mark_count = 1};
@@ -153,10 +153,11 @@ static void show_busy(const struct lesson *lesson, const cJSON *row)
     static const char *const kinds[] = {"SLOW", "FAST"}, *const fields[] = {"slow_busy",
                                                                             "fast_busy"};
     static const uint32_t colours[] = {COLOUR_BLUE, COLOUR_ORANGE};
-    struct drawing drawing = {.chart = {.name = "expiry-cycles",
-                                        .title = "Where the server's time goes after the deadline",
-                                        .x = {"Time since the deadline", UNIT_SECONDS, false},
-                                        .y = {"Time in cycles", UNIT_SHARE, .most = 1}}};
+    struct drawing drawing = {
+        .chart = {.name = "expiry-cycles",
+                  .title = "Where the server's time goes after the deadline",
+                  .x = {.label = "Time since the deadline", .unit = UNIT_SECONDS},
+                  .y = {"Time in cycles", UNIT_SHARE, .most = 1}}};
     if (!lesson->page)
         fprintf(lesson->out, "  Share of the server's time, in the %d ms after the deadline\n",
                 STRIP_COLUMNS * STRIP_COLUMN_MS);
@@ -186,10 +187,11 @@ static struct phrase clearing(const cJSON *row)
 
 static void show_mass(const struct lesson *lesson, const cJSON *rows)
 {
-    struct drawing drawing = {.chart = {.name = "expiry-mass",
-                                        .title = "Clearing keys that share a deadline",
-                                        .x = {"Time since the deadline", UNIT_SECONDS, false},
-                                        .y = {"Keys left", UNIT_COUNT, .from_zero = true}}};
+    struct drawing drawing = {
+        .chart = {.name = "expiry-mass",
+                  .title = "Clearing keys that share a deadline",
+                  .x = {.label = "Time since the deadline", .unit = UNIT_SECONDS},
+                  .y = {"Keys left", UNIT_COUNT, .from_zero = true}}};
     lesson_say(lesson,
                "A SLOW cycle goes on while it finds many stale keys, until its time budget is "
                "spent. Running out of time wakes FAST, which works in short bursts between "

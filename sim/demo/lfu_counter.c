@@ -117,7 +117,7 @@ static void show_decay(const struct lesson *lesson, const cJSON *rows)
         row_with(rows, "decay_time", field_number(lesson->settings, "lfu-decay-time"));
     struct drawing drawing = {.chart = {.name = "lfu-decay",
                                         .title = "One key's counter, busy and then idle",
-                                        .x = {"Time", UNIT_SECONDS, false},
+                                        .x = {.label = "Time", .unit = UNIT_SECONDS},
                                         .y = {"Counter", UNIT_COUNT, .from_zero = true}},
                               .marks = {{BUSY_MINUTES * 60, .label = "last read"}},
                               .mark_count = 1};

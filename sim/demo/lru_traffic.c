@@ -103,7 +103,7 @@ static void draw_samples(const struct lesson *lesson, const cJSON *rows, const c
     struct drawing drawing = {.chart = {.name = name,
                                         .title = title,
                                         .x = {"Samples", UNIT_COUNT, .from_zero = true},
-                                        .y = {"Hit ratio", UNIT_SHARE, false}}};
+                                        .y = {.label = "Hit ratio", .unit = UNIT_SHARE}}};
     double pool_size = NAN;
     for (const cJSON *row = rows ? rows->next : NULL; row; row = row->next) {
         if (field_number(row, "pool_size") != pool_size) {
@@ -158,7 +158,7 @@ static void show_clock(const struct lesson *lesson, const cJSON *rows)
     struct drawing drawing = {.chart = {.name = "lru-clock",
                                         .title = "The same requests, faster and faster",
                                         .x = {"Requests a second", UNIT_COUNT, .log = true},
-                                        .y = {"Hit ratio", UNIT_SHARE, false}}};
+                                        .y = {.label = "Hit ratio", .unit = UNIT_SHARE}}};
     drawing_line(&drawing, "sampled LRU", CHART_MARKED_LINE, COLOUR_BLUE, DASH_SOLID);
     for (const cJSON *row = slowest; row; fastest = row, row = row->next)
         drawing_point(&drawing, field_number(row, "rate"), hit_ratio(row));
