@@ -5,10 +5,12 @@
 
 enum { MOST_HZ = 500, CLIENTS_PER_TICK = 200, DATABASES_PER_TICK = 16, STEPS_PER_TIME_CHECK = 100 };
 
-static int64_t effective_hz(const struct settings *settings)
+static int64_t effective_hz(const struct keyspace *keyspace)
 {
+    const struct settings *settings = &keyspace->settings;
+    const bool is_dynamic = settings->dynamic_hz && !keyspace->server->has_fixed_hz;
     int64_t hz = settings->hz;
-    while (settings->dynamic_hz && hz < MOST_HZ && settings->clients >= (CLIENTS_PER_TICK + 1) * hz)
+    while (is_dynamic && hz < MOST_HZ && settings->clients >= (CLIENTS_PER_TICK + 1) * hz)
         hz *= 2;
     return hz < MOST_HZ ? hz : MOST_HZ;
 }
@@ -75,7 +77,7 @@ static void rehash_tables(struct keyspace *keyspace)
 /* As serverCron and databasesCron. */
 void cron_tick(struct keyspace *keyspace)
 {
-    const int64_t hz = effective_hz(&keyspace->settings);
+    const int64_t hz = effective_hz(keyspace);
     if (hz != keyspace->hz) {
         keyspace->hz = hz;
         keyspace_read_clocks(keyspace);
@@ -91,7 +93,7 @@ void cron_tick(struct keyspace *keyspace)
 
 bool cron_is_idle(const struct keyspace *keyspace)
 {
-    if (!expiry_is_idle(keyspace) || keyspace->hz != effective_hz(&keyspace->settings))
+    if (!expiry_is_idle(keyspace) || keyspace->hz != effective_hz(keyspace))
         return false;
     if (keyspace->space.forked)
         return true;

@@ -14,6 +14,7 @@ enum miss_cause {
     MISS_EVICTED,
     MISS_DELETED,
     MISS_REFUSED,
+    MISS_LAGGING, /* on a replica, of a key that only the master has yet; never in a record */
     MISS_CAUSE_COUNT
 };
 

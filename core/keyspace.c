@@ -191,6 +191,7 @@ void keyspace_inherit_stats(struct keyspace *heir, struct keyspace *from)
         memcpy(keyspace_database(heir, from->open[i])->tallies,
                from->databases[from->open[i]].tallies, MAX_CLASSES * sizeof(struct tally));
     heir->stats = from->stats;
+    keyspace_note_peak(heir);
     heir->history = from->history;
     heir->observer = from->observer;
     heir->growth_count = from->growth_count;

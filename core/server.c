@@ -58,7 +58,7 @@ static const struct server servers[] = {
     {"valkey-9.1", "buckets of seven keys; one object per key; lazy freeing",
      &valkey_hashtable, {SWEEP_LIKE_SCAN, 10, true}, LAYOUT_VALKEY_OBJECT, .startup_bytes = 927424,
      .most_samples = 64, .frees_lazily = true, .past_set = PAST_SET_EXPIRES_OLD,
-     .past_expire_counts = true},
+     .past_expire_counts = true, .has_fixed_hz = true},
 };
 // clang-format on
 
@@ -113,6 +113,9 @@ bool server_find(const char *name, size_t *index, struct error *err)
 {
     struct version version;
     const struct server *row = version_parse(name, &version) ? row_for(version, true) : NULL;
+    if (!row && server_nearest(name))
+        return fail_usage(err, "server '%s' is not modelled; the nearest is %s", name,
+                          server_nearest(name)->name);
     if (!row)
         return name_find("server", name, server_name_at, NULL, index, err);
     *index = (size_t)(row - servers);

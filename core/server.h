@@ -67,6 +67,7 @@ struct server {
     int64_t startup_bytes; /* used_memory_startup */
     int32_t most_samples;  /* 0: no limit */
     bool has_lrm;
+    bool has_fixed_hz;         /* clients have a timer of their own, and dynamic-hz is gone */
     bool evicts_without_limit; /* no tenacity */
     bool frees_lazily;         /* the default of the lazyfree settings */
     bool exists_touches;       /* as does any read that later versions let pass unnoticed */

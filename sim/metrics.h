@@ -25,6 +25,7 @@ enum metric_place { IN_SUMMARY = 0, IN_SERIES = 1, IN_GROUPS = 2, IN_ALL = 3 };
     X(misses_evicted, COUNT, LOW, GROUPS, "misses after eviction", "misses of a key evicted while alive") \
     X(misses_deleted, COUNT, LOW, GROUPS, "misses after deletion", "misses of a key deleted, flushed or lost in a restart") \
     X(misses_refused, COUNT, LOW, GROUPS, "misses after refusal", "misses of a key whose write was refused") \
+    X(misses_replica_lag, COUNT, LOW, GROUPS, "misses from replica lag", "misses on the replica of a key that had yet to reach it") \
     X(peak_misses_per_second, COUNT, LOW, SUMMARY, "peak misses a second", "most misses in one whole second") \
     X(created_keys, COUNT, NEITHER, GROUPS, "keys created", "keys added") \
     X(deleted_keys, COUNT, NEITHER, GROUPS, "keys deleted", "keys removed by commands, flushes and restarts") \

@@ -14,24 +14,34 @@ void key_sample_start(struct key_sample *sample, const struct settings *settings
     sample->salt = random_stream((uint64_t)settings->seed, SAMPLE_STREAM).state;
     sample->below = (uint64_t)(settings->sample_rate * 0x1p64);
     sample->reads = allocate(allocator, MAX_DATABASES, sizeof *sample->reads);
+    early_keys_start(&sample->early, settings, allocator);
 }
 
-void key_sample_reset_reads(struct key_sample *sample)
+void key_sample_reset_counts(struct key_sample *sample, int64_t since_ns)
 {
-    if (sample->reads)
-        memset(sample->reads, 0, MAX_DATABASES * sizeof *sample->reads);
+    if (!sample->reads)
+        return;
+    memset(sample->reads, 0, MAX_DATABASES * sizeof *sample->reads);
+    early_keys_reset_counts(&sample->early, since_ns);
 }
 
 size_t key_sample_filter(struct key_sample *sample, const struct request *requests, size_t count,
                          struct request *kept)
 {
+    bool is_sampled[SAMPLED_AT_ONCE];
     size_t kept_count = 0;
-    for (const struct request *request = requests; request < requests + count; request++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct request *request = &requests[i];
         sample->used[request->db] = true;
         sample->reads[request->db][request->class_id] += request_is_read(request);
-        if (mix64(request->key ^ sample->salt) < sample->below || !request_names_key(request))
+        is_sampled[i] = mix64(request->key ^ sample->salt) < sample->below;
+        if (is_sampled[i] || !request_names_key(request)) {
             kept[kept_count++] = *request;
+            sample->has_kept_key |= request_names_key(request);
+        }
     }
+    sample->has_dropped_key |= kept_count < count;
+    early_keys_follow(&sample->early, requests, is_sampled, count);
     return kept_count;
 }
 

@@ -2,24 +2,26 @@
  * of the memory above the baseline.
  *
  * Whether the few hottest keys fall in the sample swings its hits far more than its misses. So the
- * reads are counted in full here, and hits are reported as those less the scaled misses. */
+ * reads are counted in full here, and hits are reported as those less the scaled misses. For hot
+ * keys that do miss, see early_keys.h. */
 #ifndef SIM_ENGINE_KEY_SAMPLE_H
 #define SIM_ENGINE_KEY_SAMPLE_H
 
-#include "core/allocator.h"
-#include "core/request.h"
-#include "core/settings.h"
+#include "sim/engine/early_keys.h"
 
 struct key_sample {
     uint64_t salt, below;
     bool used[MAX_DATABASES];
     uint64_t (*reads)[MAX_CLASSES]; /* by database; NULL when every key is simulated */
+    bool has_kept_key, has_dropped_key;
+    struct early_keys early;
 };
 
 void key_sample_start(struct key_sample *sample, const struct settings *settings,
                       struct allocator *allocator);
-void key_sample_reset_reads(struct key_sample *sample);
-/* Copies the requests that belong to the sample, and returns their number. */
+void key_sample_reset_counts(struct key_sample *sample, int64_t since_ns);
+/* Of up to SAMPLED_AT_ONCE requests, copies those that belong to the sample. Returns their number.
+ */
 size_t key_sample_filter(struct key_sample *sample, const struct request *requests, size_t count,
                          struct request *kept);
 

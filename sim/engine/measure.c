@@ -21,7 +21,8 @@ struct census {
 struct part {
     struct tally tally;
     struct holding holding;
-    uint64_t full_reads; /* under --sample-rate */
+    uint64_t full_reads; /* these two under --sample-rate */
+    struct miss_correction correction;
 };
 
 static double seconds(int64_t time_ns)
@@ -84,8 +85,11 @@ static void gather(const struct simulation *simulation, const struct census *cen
                 add_tally(&part->tally, &tallies[c]);
             if (census)
                 add_holding(&part->holding, &census->holdings[d][c]);
-            if (sampled)
-                part->full_reads += simulation->sample.reads[d][c];
+            if (!sampled)
+                continue;
+            part->full_reads += simulation->sample.reads[d][c];
+            early_keys_correct(&simulation->sample.early, simulation->settings.sample_rate, d, c,
+                               &part->correction);
         }
     }
 }
@@ -94,23 +98,39 @@ static void gather(const struct simulation *simulation, const struct census *cen
 #define GOT(name) values[METRIC_##name]
 #define COUNT(name, count) PUT(name, scaled(simulation, (uint64_t)(count)))
 
+static double corrected(const struct simulation *simulation, uint64_t misses, double correction)
+{
+    return fmax(0, round(scaled(simulation, misses) + correction));
+}
+
+static void measure_causes(const struct simulation *simulation, const struct part *part,
+                           double values[METRIC_COUNT])
+{
+    static const enum metric_id ids[MISS_CAUSE_COUNT] = {
+        [MISS_FIRST_USE] = METRIC_misses_first_use, [MISS_EXPIRED] = METRIC_misses_expired,
+        [MISS_EVICTED] = METRIC_misses_evicted,     [MISS_DELETED] = METRIC_misses_deleted,
+        [MISS_REFUSED] = METRIC_misses_refused,     [MISS_LAGGING] = METRIC_misses_replica_lag};
+    double total = 0;
+    for (size_t i = 0; i < MISS_CAUSE_COUNT; i++)
+        total += values[ids[i]] =
+            corrected(simulation, part->tally.misses_by_cause[i], part->correction.by_cause[i]);
+    /* A sample's estimates are each held within bounds, and so need not add up by themselves. */
+    for (size_t i = 0; simulation->sample.reads && total > 0 && i < MISS_CAUSE_COUNT; i++)
+        values[ids[i]] = round(values[ids[i]] * GOT(keyspace_misses) / total);
+}
+
 static void measure_reads(const struct simulation *simulation, const struct part *part,
                           double values[METRIC_COUNT])
 {
     const struct tally *tally = &part->tally;
     const double reads =
         (double)(simulation->sample.reads ? part->full_reads : tally->hits + tally->misses);
-    PUT(keyspace_misses, fmin(reads, scaled(simulation, tally->misses)));
+    PUT(keyspace_misses, fmin(reads, corrected(simulation, tally->misses, part->correction.all)));
     PUT(keyspace_hits, reads - GOT(keyspace_misses));
     PUT(hit_ratio, ratio(GOT(keyspace_hits), reads));
     PUT(miss_ratio, ratio(GOT(keyspace_misses), reads));
-    if (!simulation->settings.miss_causes)
-        return;
-    COUNT(misses_first_use, tally->misses_by_cause[MISS_FIRST_USE]);
-    COUNT(misses_expired, tally->misses_by_cause[MISS_EXPIRED]);
-    COUNT(misses_evicted, tally->misses_by_cause[MISS_EVICTED]);
-    COUNT(misses_deleted, tally->misses_by_cause[MISS_DELETED]);
-    COUNT(misses_refused, tally->misses_by_cause[MISS_REFUSED]);
+    if (simulation->settings.miss_causes)
+        measure_causes(simulation, part, values);
 }
 
 static void measure_part(const struct simulation *simulation, const struct part *part,
@@ -257,6 +277,8 @@ struct census *census_take(struct simulation *simulation, struct error *err)
         return NULL;
     }
     history_settle(&keyspace->history);
+    if (simulation->sample.reads)
+        early_keys_settle(&simulation->sample.early);
     struct census *census = calloc(1, sizeof *census);
     if (!census)
         allocator_give_up(&simulation->allocator);

@@ -68,7 +68,7 @@ static void count_on_master(struct keyspace *master, const struct request *reque
     }
     struct tally *tally = &database->tallies[request->class_id];
     tally->misses++;
-    tally->misses_by_cause[key_is_stale(master, id) ? MISS_EXPIRED : MISS_FIRST_USE]++;
+    tally->misses_by_cause[key_is_stale(master, id) ? MISS_EXPIRED : MISS_LAGGING]++;
     master->stats.misses++;
 }
 

@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SAMPLED_AT_ONCE = 256 };
-
 static void resolve_share(const struct simulation_plan *plan, struct settings *settings)
 {
     const double share = option_memory_share(settings->maxmemory_bytes);
@@ -108,7 +106,7 @@ static void run_servers_until(struct simulation *simulation, int64_t time_ns)
 static void start_counting(struct simulation *simulation)
 {
     keyspace_reset_stats(simulation->master.keyspace, simulation->warm_at_ns);
-    key_sample_reset_reads(&simulation->sample);
+    key_sample_reset_counts(&simulation->sample, simulation->warm_at_ns);
     simulation->warm_at_ns = NEVER;
     simulation->requests = simulation->misses_before_second = simulation->peak_misses = 0;
     simulation->replica.reads = simulation->replica.stale_reads = 0;
@@ -317,6 +315,9 @@ bool simulation_finish(struct simulation *simulation, struct error *err)
     if (simulation->warm_at_ns != NEVER)
         return fail(err, "the input ends at %s, before the warm-up does, so nothing was counted",
                     format_seconds((double)simulation->time_ns / 1e9).text);
+    if (simulation->sample.has_dropped_key && !simulation->sample.has_kept_key)
+        return fail(err, "--sample-rate %g leaves none of the input's keys; choose a larger share",
+                    simulation->settings.sample_rate);
     return !simulation->plan.wants_series || close_series(simulation, err);
 }
 

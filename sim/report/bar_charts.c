@@ -68,7 +68,8 @@ bool miss_cause_chart(const struct digest *digest, struct sheet *sheet, struct e
                   {"expired", METRIC_misses_expired, COLOUR_ORANGE},
                   {"evicted", METRIC_misses_evicted, COLOUR_BLUE},
                   {"deleted", METRIC_misses_deleted, COLOUR_GREEN},
-                  {"refused", METRIC_misses_refused, COLOUR_INK}};
+                  {"refused", METRIC_misses_refused, COLOUR_INK},
+                  {"replica lag", METRIC_misses_replica_lag, COLOUR_VERMILION}};
     if (!sheet->page || digest->largest[METRIC_misses_first_use] == 0)
         return true;
     struct bars bars;

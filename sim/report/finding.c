@@ -79,7 +79,8 @@ static void add_main_cause(struct phrase *text, const struct estimate *summary)
                   {METRIC_misses_expired, "keys that had expired"},
                   {METRIC_misses_evicted, "keys that had been evicted"},
                   {METRIC_misses_deleted, "keys that had been deleted"},
-                  {METRIC_misses_refused, "keys whose write was refused"}};
+                  {METRIC_misses_refused, "keys whose write was refused"},
+                  {METRIC_misses_replica_lag, "keys that had yet to reach the replica"}};
     size_t main = 0;
     for (size_t i = 1; i < COUNT_OF(causes); i++)
         if (summary[causes[i].metric].mean > summary[causes[main].metric].mean)

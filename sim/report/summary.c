@@ -28,6 +28,7 @@ static const struct figure figures[] = {
     PART_OF(keyspace_misses, misses_evicted),
     PART_OF(keyspace_misses, misses_deleted),
     PART_OF(keyspace_misses, misses_refused),
+    PART_OF(keyspace_misses, misses_replica_lag),
     IF_ANY(NULL, peak_misses_per_second),
     ALWAYS("At the end", used_memory),
     PART_OF(used_memory, stale_bytes),

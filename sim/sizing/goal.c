@@ -119,7 +119,7 @@ bool goals_concern_miss_causes(const struct goals *goals)
 {
     for (size_t i = 0; i < goals->count; i++)
         if (goals->items[i].metric >= METRIC_misses_first_use &&
-            goals->items[i].metric <= METRIC_misses_refused)
+            goals->items[i].metric <= METRIC_misses_replica_lag)
             return true;
     return false;
 }

@@ -19,6 +19,7 @@ static const enum metric_id same_at_every_size[] = {
     METRIC_expired_keys, METRIC_expired_lazy, METRIC_expired_slow, METRIC_expired_fast,
     METRIC_expired_timer, METRIC_rejected_writes, METRIC_expires, METRIC_maxmemory,
     METRIC_stale_keys, METRIC_stale_bytes, METRIC_mean_stale_keys, METRIC_mean_stale_bytes,
+    METRIC_misses_replica_lag,
 };
 // clang-format on
 

@@ -260,6 +260,7 @@ static bool look_below(struct search *search, struct candidate *candidate, struc
 static bool confirm(struct search *search, struct candidate *candidate, struct error *err)
 {
     const struct bracket_end missing = candidate->bracket.missing;
+    const int64_t first_bytes = bytes_of(candidate);
     const bool met = meets_goals(candidate);
     const bool has_room = slack_of(search, candidate, GOALS_OF_MEMORY) >= 0;
     candidate->seeds = search->seeds;
@@ -269,8 +270,13 @@ static bool confirm(struct search *search, struct candidate *candidate, struct e
     /* One that misses another goal gets its memory too, or it would seem to fail for want of it. */
     start_at(candidate, bytes_of(candidate), fine_stride);
     candidate->bracket.missing = missing; /* what one seed misses, they do not all meet */
-    return narrow(search, candidate, 1, err) &&
-           (!met || meets_goals(candidate) || improve(search, candidate, err));
+    if (!narrow(search, candidate, 1, err))
+        return false;
+    /* If another seed asks for much more, the settings chosen under the first may be at fault. */
+    const bool holds =
+        meets_goals(candidate) &&
+        bytes_of(candidate) <= size_scaled(&search->range, first_bytes, 1 + 2 * worthwhile);
+    return !met || holds || improve(search, candidate, err);
 }
 
 /* Stable, so that equals keep the order of the policies. */

@@ -87,7 +87,8 @@ static void check_books(const struct rig *rig)
                     METRIC(*rig, expired_keys),
                 0);
     double causes = 0;
-    for (enum metric_id cause = METRIC_misses_first_use; cause <= METRIC_misses_refused; cause++)
+    for (enum metric_id cause = METRIC_misses_first_use; cause <= METRIC_misses_replica_lag;
+         cause++)
         causes += rig_measure(rig, cause);
     assert_near(METRIC(*rig, keyspace_misses), causes, 0);
 }
