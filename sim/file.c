@@ -75,9 +75,17 @@ bool output_open(struct output_file *file, const char *path, struct error *err)
     return file->stream || cannot_write(path, err);
 }
 
+bool output_flush(struct output_file *file, struct error *err)
+{
+    /* errno may have changed since a write failed; one more write brings the cause back. */
+    if (ferror(file->stream))
+        fputc('\n', file->stream);
+    return (fflush(file->stream) == 0 && !ferror(file->stream)) || cannot_write(file->path, err);
+}
+
 bool output_commit(struct output_file *file, struct error *err)
 {
-    bool whole = fflush(file->stream) == 0 && !ferror(file->stream);
+    bool whole = output_flush(file, err);
     const sigset_t held = interruptions_hold();
     whole = whole && (!file->is_nameless || take_temporary_name(file));
     if (file->stream != stdout)

@@ -17,6 +17,8 @@ struct output_file {
 
 /* Writes go beside `path` until output_commit. "-" is standard output. */
 bool output_open(struct output_file *file, const char *path, struct error *err);
+/* Reports any write that failed so far. */
+bool output_flush(struct output_file *file, struct error *err);
 /* Reports any write that failed since output_open, and closes the file either way. */
 bool output_commit(struct output_file *file, struct error *err);
 void output_abandon(struct output_file *file);

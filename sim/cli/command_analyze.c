@@ -3,6 +3,7 @@
 #include "sim/cli/terminal.h"
 #include "sim/file.h"
 #include "sim/report/analysis.h"
+#include "sim/utf8.h"
 #include "workloads/analysis/fit.h"
 #include "workloads/classes.h"
 
@@ -12,32 +13,42 @@
 #define FIT_TOLERANCE 0.05 /* of the hit ratio */
 
 /* Takes `json` over. */
+static bool put_json(cJSON *json, FILE *out, struct error *err)
+{
+    char *text = utf8_repair(cJSON_Print(json));
+    const bool printed = text != NULL;
+    cJSON_Delete(json);
+    if (printed)
+        fprintf(out, "%s\n", text);
+    cJSON_free(text);
+    return printed || fail(err, "out of memory");
+}
+
+/* Likewise. */
 static bool write_json(cJSON *json, const char *path, struct error *err)
 {
-    char *text = cJSON_Print(json);
-    cJSON_Delete(json);
-    if (!text)
-        return fail(err, "out of memory");
     struct output_file file;
-    const bool opened = output_open(&file, path, err);
-    if (opened)
-        fprintf(file.stream, "%s\n", text);
-    cJSON_free(text);
-    return opened && output_commit(&file, err);
+    if (!output_open(&file, path, err)) {
+        cJSON_Delete(json);
+        return false;
+    }
+    if (put_json(json, file.stream, err))
+        return output_commit(&file, err);
+    output_abandon(&file);
+    return false;
 }
 
 static bool write_folder(const struct analysis *analysis, const struct source_info *info,
-                         const char *folder, struct error *err)
+                         const char *path, struct error *err)
 {
-    char path[PATH_MAX + sizeof "/analysis.json"];
-    struct error warning = {0};
-    snprintf(path, sizeof path, "%s/analysis.json", folder);
-    if (!write_json(analysis_json(analysis, info), path, err) ||
-        !analysis_write_page(analysis, info, folder, &warning, err))
-        return false;
-    if (warning.message[0])
-        terminal_say("%s", warning.message);
-    return true;
+    struct folder folder = {.path = path};
+    const sigset_t held = interruptions_hold();
+    FILE *json = folder_add(&folder, "analysis.json", err);
+    const bool written = json && put_json(analysis_json(analysis, info), json, err) &&
+                         analysis_write_page(analysis, info, &folder, err);
+    const bool kept = output_close_folder(&folder, written, err);
+    interruptions_release(&held);
+    return kept;
 }
 
 static bool write_fit(const struct analysis *analysis, const struct source_info *info,

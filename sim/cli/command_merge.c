@@ -1,5 +1,4 @@
 #include "sim/cli/output.h"
-#include "sim/cli/warnings.h"
 #include "sim/report/text.h"
 #include "sim/run/axis.h"
 #include "sim/sizing/shard.h"
@@ -86,7 +85,7 @@ static bool join(struct merge *merge, const struct arguments *arguments, struct 
     if (!check_none_missing(merge, err))
         return false;
     shard_mark(&(struct shard){merge->first.id, merge->first.runs, 1, 1}, merge->results);
-    return output_results(arguments, merge->results, false, err) && warn_about(merge->results, err);
+    return output_results(arguments, merge->results, false, err);
 }
 
 static enum outcome merge_shards(const struct arguments *arguments, struct error *err)

@@ -3,7 +3,7 @@
 #include "sim/cli/terminal.h"
 #include "sim/file.h"
 #include "sim/metrics.h"
-#include "sim/report/text.h"
+#include "sim/report/warnings.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -82,21 +82,39 @@ static bool write_json(const struct results *results, const char *path, struct e
     return false;
 }
 
+bool output_close_folder(struct folder *folder, bool is_written, struct error *err)
+{
+    if (!folder_close(folder, is_written, err))
+        return false;
+    if (folder->warning.message[0])
+        terminal_say("%s", folder->warning.message);
+    return true;
+}
+
 bool output_write_files(const struct arguments *arguments, const struct results *results,
                         folder_writer write_folder, bool for_slides, struct error *err)
 {
     const struct report_options options = {output_metric(arguments), for_slides};
-    const char *folder = argument(arguments, "out"), *json = argument(arguments, "json");
-    struct error warning = {0};
-    /* A folder then never mixes the files of two runs, and gnuplot's are cleared away. */
+    const char *json = argument(arguments, "json");
+    struct folder folder = {.path = argument(arguments, "out")};
+    /* Ctrl-C then cannot part a folder's files, and gnuplot's are cleared away. */
     const sigset_t held = interruptions_hold();
-    const bool written = !folder || write_folder(results, &options, folder, &warning, err);
+    const bool written =
+        !folder.path ||
+        output_close_folder(&folder, write_folder(results, &options, &folder, err), err);
     interruptions_release(&held);
-    if (!written)
+    return written && (!json || write_json(results, json, err));
+}
+
+static bool say_warnings(const struct results *results, struct error *err)
+{
+    struct warnings warnings;
+    if (!warnings_find(results, &warnings, err))
         return false;
-    if (warning.message[0])
-        terminal_say("%s", warning.message);
-    return !json || write_json(results, json, err);
+    fflush(stdout);
+    for (size_t i = 0; i < warnings.count; i++)
+        terminal_say("warning: %s", warnings.items[i].text);
+    return true;
 }
 
 void output_name_page(const struct arguments *arguments)
@@ -115,10 +133,10 @@ bool output_results(const struct arguments *arguments, const struct results *res
     const struct report_options options = {output_metric(arguments), for_slides};
     if (!output_write_files(arguments, results, report_write, for_slides, err))
         return false;
-    if (!output_wants_table(arguments))
-        return true;
-    if (!report_print(results, &options, stdout, err))
-        return false;
-    output_name_page(arguments);
-    return true;
+    if (output_wants_table(arguments)) {
+        if (!report_print(results, &options, stdout, err))
+            return false;
+        output_name_page(arguments);
+    }
+    return say_warnings(results, err);
 }

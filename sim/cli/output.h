@@ -19,14 +19,16 @@ bool output_wants_series(const struct arguments *arguments);
 bool output_wants_table(const struct arguments *arguments);
 
 typedef bool (*folder_writer)(const struct results *results, const struct report_options *options,
-                              const char *folder, struct error *warning, struct error *err);
+                              struct folder *folder, struct error *err);
 
+/* folder_close, and then any warning. */
+bool output_close_folder(struct folder *folder, bool is_written, struct error *err);
 /* Files come before the table, so that a closed pipe loses none of them. */
 bool output_write_files(const struct arguments *arguments, const struct results *results,
                         folder_writer write_folder, bool for_slides, struct error *err);
 /* Says where the page is, if one was asked for. */
 void output_name_page(const struct arguments *arguments);
-/* The files, then the table. */
+/* The files, the table, and then any warnings. */
 bool output_results(const struct arguments *arguments, const struct results *results,
                     bool for_slides, struct error *err);
 

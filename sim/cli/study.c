@@ -1,7 +1,6 @@
 #include "sim/cli/study.h"
 
 #include "sim/cli/output.h"
-#include "sim/cli/warnings.h"
 #include "sim/report/text.h"
 #include "sim/run/machine.h"
 #include "sim/run/record.h"
@@ -110,8 +109,7 @@ bool study_publish(struct study *study, struct error *err)
     const cJSON *note;
     if (!output_wants_table(study->arguments) && argument(study->arguments, "config"))
         cJSON_ArrayForEach(note, study->setup.notes) terminal_say("%s", note->valuestring);
-    return output_results(study->arguments, study->results, false, err) &&
-           warn_about(study->results, err);
+    return output_results(study->arguments, study->results, false, err);
 }
 
 void study_close(struct study *study)

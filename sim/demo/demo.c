@@ -41,6 +41,16 @@ const cJSON *rows_of(const cJSON *head, const struct scene *scene)
     return field_items(field_of(head, "figures"), scene->name);
 }
 
+bool demo_check(const struct results *results, struct error *err)
+{
+    const cJSON *head = results_head(results);
+    for (const struct scene *const *scene = demo_of(head)->scenes; *scene; scene++)
+        if (!cJSON_IsObject(rows_of(head, *scene)))
+            return fail(err, "the results have no figures for '%s'; run evictsim demo %s again",
+                        (*scene)->name, demo_of(head)->name);
+    return true;
+}
+
 /* The settings in which runs differ, but for those that only follow from a scene's length. */
 static bool put_axes(struct results *results, struct error *err)
 {

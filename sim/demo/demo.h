@@ -15,6 +15,8 @@ const char *demo_name_at(const void *unused, size_t index);
 /* `lab` gives the settings, the results and the error. */
 bool demo_run(size_t index, struct lab *lab);
 bool results_are_of_demo(const struct results *results);
+/* For saved results of a demonstration: whether they have the figures of each scene. */
+bool demo_check(const struct results *results, struct error *err);
 
 /* These three need such results. */
 void demo_print(const struct results *results, bool has_colour, FILE *out);
@@ -23,6 +25,6 @@ void demo_print_steps(const struct results *results, bool has_colour, bool (*go_
                       FILE *out);
 /* As report_write. */
 bool demo_write(const struct results *results, const struct report_options *options,
-                const char *folder, struct error *warning, struct error *err);
+                struct folder *folder, struct error *err);
 
 #endif

@@ -138,11 +138,14 @@ static void take_pictures(struct lab *lab, struct picture *picture)
     int64_t samples[COUNT_OF(usual) + 1];
     const size_t count = values_with(usual, COUNT_OF(usual), lab->settings.samples, samples);
     const int64_t pool_size = lab->settings.pool_size;
-    take_picture(lab, picture, 0, pool_size, SLOW_STEP_NS);
+    /* A smaller cache is read as slowly in all, or its keys would share a tick of the clock. */
+    const int64_t slow_step_ns =
+        (int64_t)SLOW_STEP_NS * USUAL_KEYS / least_of(picture->old_keys, USUAL_KEYS);
+    take_picture(lab, picture, 0, pool_size, slow_step_ns);
     for (size_t i = count; pool_size && i-- > 0;)
-        take_picture(lab, picture, samples[i], pool_size, SLOW_STEP_NS);
+        take_picture(lab, picture, samples[i], pool_size, slow_step_ns);
     for (size_t i = count; i-- > 0;)
-        take_picture(lab, picture, samples[i], 0, SLOW_STEP_NS);
+        take_picture(lab, picture, samples[i], 0, slow_step_ns);
     take_picture(lab, picture, lab->settings.samples, pool_size, FAST_STEP_NS);
 }
 

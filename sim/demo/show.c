@@ -2,7 +2,6 @@
 #include "sim/demo/demo.h"
 
 #include "sim/demo/scene.h"
-#include "sim/report/csv.h"
 #include "sim/report/page.h"
 #include "sim/report/wording.h"
 
@@ -75,35 +74,16 @@ static void show_settings(const struct lesson *lesson, const cJSON *head)
     page_code(lesson->page, field_text(head, "reproduce"));
 }
 
-static bool write_data(const struct results *results, const char *folder, struct error *err)
-{
-    static const struct {
-        const char *name;
-        bool (*write)(const struct results *, FILE *, struct error *);
-    } files[] = {{"results.json", results_write}, {"results.csv", csv_write}};
-    bool written = make_folder(folder, err);
-    for (size_t i = 0; written && i < COUNT_OF(files); i++) {
-        struct output_file file;
-        if (!page_open_file(&file, folder, files[i].name, err))
-            return false;
-        if ((written = files[i].write(results, file.stream, err)))
-            written = output_commit(&file, err);
-        else
-            output_abandon(&file);
-    }
-    return written;
-}
-
 bool demo_write(const struct results *results, const struct report_options *options,
-                const char *folder, struct error *warning, struct error *err)
+                struct folder *folder, struct error *err)
 {
     const cJSON *head = results_head(results);
     const struct page_options about = {demo_of(head)->title, field_text(head, "finding"),
                                        options->for_slides};
     struct lesson lesson = {.settings = field_of(head, "settings")};
-    if (!write_data(results, folder, err) || !(lesson.page = page_create(&about, err)))
+    if (!report_write_data(results, folder, err) || !(lesson.page = page_create(&about, err)))
         return false;
     show_scenes(&lesson, head);
     show_settings(&lesson, head);
-    return page_finish(lesson.page, folder, warning, err);
+    return page_finish(lesson.page, folder, err);
 }

@@ -341,6 +341,15 @@ const struct series *simulation_series(const struct simulation *simulation)
     return &simulation->series;
 }
 
+struct event_list simulation_events_left(const struct simulation *simulation)
+{
+    struct event_list left = simulation->plan.events;
+    if (left.count)
+        left.events += simulation->events_done;
+    left.count -= simulation->events_done;
+    return left;
+}
+
 bool simulation_milestone(const struct simulation *simulation, size_t index,
                           struct milestone *milestone)
 {

@@ -47,6 +47,8 @@ bool simulation_is_over(const struct simulation *simulation);
 const struct settings *simulation_settings(const struct simulation *simulation);
 const struct keyspace *simulation_keyspace(const struct simulation *simulation);
 const struct series *simulation_series(const struct simulation *simulation);
+/* The timed events that have yet to come. */
+struct event_list simulation_events_left(const struct simulation *simulation);
 /* False past the end. Events come first, then growths; each kind is in time order. */
 bool simulation_milestone(const struct simulation *simulation, size_t index,
                           struct milestone *milestone);

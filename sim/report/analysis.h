@@ -2,6 +2,7 @@
 #ifndef SIM_REPORT_ANALYSIS_H
 #define SIM_REPORT_ANALYSIS_H
 
+#include "sim/report/folder.h"
 #include "sim/report/table.h"
 #include "sim/report/text.h"
 #include "workloads/analysis/analysis.h"
@@ -12,9 +13,9 @@ bool analysis_print(const struct analysis *analysis, const struct source_info *i
                     struct error *err);
 /* docs/analyze.md gives the fields. NULL if memory runs out. */
 cJSON *analysis_json(const struct analysis *analysis, const struct source_info *info);
-/* Writes the charts and report.html. `warning` is as for page_finish. */
+/* Adds the charts and report.html. */
 bool analysis_write_page(const struct analysis *analysis, const struct source_info *info,
-                         const char *folder, struct error *warning, struct error *err);
+                         struct folder *folder, struct error *err);
 
 /* What the terminal and the page both show. */
 enum analysis_table { ANALYSIS_FIGURES, ANALYSIS_OPERATIONS, ANALYSIS_SPREADS, ANALYSIS_CLASSES };

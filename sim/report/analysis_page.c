@@ -180,7 +180,7 @@ static void add_keys(struct page *page, const struct analysis *analysis,
 }
 
 bool analysis_write_page(const struct analysis *analysis, const struct source_info *info,
-                         const char *folder, struct error *warning, struct error *err)
+                         struct folder *folder, struct error *err)
 {
     const struct phrase title = phrase_of("Analysis of %s", info->name);
     const struct phrase finding = analysis_finding(analysis), caution = analysis_caution(analysis);
@@ -203,5 +203,5 @@ bool analysis_write_page(const struct analysis *analysis, const struct source_in
     add_table(page, analysis, info, ANALYSIS_OPERATIONS);
     for (size_t i = 0; i < info->note_count; i++)
         page_note(page, info->notes[i]);
-    return page_finish(page, folder, warning, err);
+    return page_finish(page, folder, err);
 }

@@ -6,11 +6,29 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Without reads there is no hit ratio, and runs differ in what they evict or leave stale. */
+static bool find_usual_metric(const struct digest *digest, size_t *index, struct error *err)
+{
+    if (results_slots(digest->results) < 2 || !results_has(digest->results, 0))
+        return true;
+    cJSON *run = results_get(digest->results, 0, false, err);
+    const cJSON *summary = field_of(run, "summary");
+    const bool is_full =
+        field_number(summary, "evicted_keys") > 0 || field_number(summary, "rejected_writes") > 0;
+    if (field_number(summary, "keyspace_hits") + field_number(summary, "keyspace_misses") == 0)
+        *index = is_full ? METRIC_evicted_keys : METRIC_mean_stale_bytes;
+    const bool found = run != NULL;
+    cJSON_Delete(run);
+    return found;
+}
+
 static bool choose_metric(struct digest *digest, const char *asked, struct error *err)
 {
     const bool curves = strcmp(field_text(digest->head, "command"), "mrc") == 0;
     const char *name = asked ? asked : field_text(digest->head, "metric");
     size_t index = curves ? METRIC_miss_ratio : METRIC_hit_ratio;
+    if (!*name && !curves && !find_usual_metric(digest, &index, err))
+        return false;
     if (*name && !name_find("metric", name, metric_name_at, NULL, &index, err)) {
         err->usage = asked != NULL;
         return false;

@@ -168,7 +168,9 @@ static struct phrase comparison_finding(const struct digest *digest)
                digest->leader_count == 1 ? " leads on %s, with %s"
                                          : " are too close to call on %s, at about %s",
                metrics[digest->metric].label, value_of(digest, best).text);
-    if (rival)
+    if (rival && rival->value.mean == 0)
+        phrase_add(&text, ", against none for %s", digest_entry_name(digest, rival).text);
+    else if (rival)
         phrase_add(&text, ", %s %s %s",
                    format_gap(digest->metric, best->value.mean - rival->value.mean, true).text,
                    best->value.mean < rival->value.mean ? "below" : "above",
@@ -208,7 +210,9 @@ static struct phrase ranking_finding(const struct digest *digest)
     if (digest->entries->merit == last->merit) {
         const bool roomy =
             digest->largest[METRIC_evicted_keys] + digest->largest[METRIC_rejected_writes] == 0;
-        return phrase_of("All %zu %s give the same %s, %s%s", digest->entry_count,
+        return phrase_of("%s %s give the same %s, %s%s",
+                         digest->entry_count == 2 ? "Both"
+                                                  : phrase_of("All %zu", digest->entry_count).text,
                          kind_of_entries(digest), metrics[digest->metric].label,
                          value_of(digest, last).text, roomy ? "; the cache never fills" : "");
     }
@@ -236,7 +240,9 @@ static const struct digest_entry *best_at(const struct digest *digest, size_t ax
 static struct phrase size_at(const struct digest_axis *axis, size_t level)
 {
     return phrase_of("%s%s", axis->levels[level].text.text,
-                     setting_unit(axis->name) == UNIT_BYTES ? "" : " keys");
+                     setting_unit(axis->name) == UNIT_BYTES ? ""
+                     : axis->levels[level].number == 1      ? " key"
+                                                            : " keys");
 }
 
 static struct phrase curves_finding(const struct digest *digest)

@@ -218,63 +218,50 @@ static bool put_picture(const struct page *page, size_t chart, const char *endin
     return true;
 }
 
-static bool write_html(const struct page *page, bool drawn, const char *folder, struct error *err)
+static bool write_html(const struct page *page, bool drawn, struct folder *folder,
+                       struct error *err)
 {
-    struct output_file file;
-    if (!page_open_file(&file, folder, "report.html", err))
+    FILE *out = folder_add(folder, "report.html", err);
+    if (!out)
         return false;
     size_t done = 0;
     for (size_t i = 0; i < page->gnuplot.chart_count; i++) {
-        fwrite(page->text + done, 1, page->picture_at[i] - done, file.stream);
+        fwrite(page->text + done, 1, page->picture_at[i] - done, out);
         done = page->picture_at[i];
-        if (!drawn) {
-            fputs("<p class=\"undrawn\">Drawing this chart needs gnuplot.</p>\n", file.stream);
-        } else if (!put_picture(page, i, ".svg", "wide", file.stream, err) ||
-                   !put_picture(page, i, ".narrow.svg", "narrow", file.stream, err)) {
-            output_abandon(&file);
+        if (!drawn)
+            fputs("<p class=\"undrawn\">Drawing this chart needs gnuplot.</p>\n", out);
+        else if (!put_picture(page, i, ".svg", "wide", out, err) ||
+                 !put_picture(page, i, ".narrow.svg", "narrow", out, err))
             return false;
-        }
     }
-    fwrite(page->text + done, 1, page->bytes - done, file.stream);
-    return output_commit(&file, err);
+    fwrite(page->text + done, 1, page->bytes - done, out);
+    return true;
 }
 
-bool page_open_file(struct output_file *file, const char *folder, const char *name,
-                    struct error *err)
-{
-    char path[PATH_MAX];
-    if (snprintf(path, sizeof path, "%s/%s", folder, name) >= (int)sizeof path)
-        return fail(err, "cannot write in %.200s: the path is too long", folder);
-    return output_open(file, path, err);
-}
-
-static bool copy_out(const struct gnuplot *gnuplot, const char *ending, const char *folder,
+static bool copy_out(const struct gnuplot *gnuplot, const char *ending, struct folder *folder,
                      struct error *err)
 {
-    bool copied = true;
-    for (size_t i = 0; copied && i < gnuplot->chart_count; i++) {
+    for (size_t i = 0; i < gnuplot->chart_count; i++) {
         size_t bytes;
-        struct output_file file;
         char *text = gnuplot_read(gnuplot, i, ending, &bytes, err);
         const struct phrase name = phrase_of("%s%s", gnuplot->names[i].text, ending);
-        copied = text && page_open_file(&file, folder, name.text, err);
-        if (copied) {
-            fwrite(text, 1, bytes, file.stream);
-            copied = output_commit(&file, err);
-        }
+        FILE *out = text ? folder_add(folder, name.text, err) : NULL;
+        if (out)
+            fwrite(text, 1, bytes, out);
         free(text);
+        if (!out)
+            return false;
     }
-    return copied;
+    return true;
 }
 
-static bool write_files(const struct page *page, const char *folder, struct error *warning,
-                        struct error *err)
+static bool write_files(const struct page *page, struct folder *folder, struct error *err)
 {
     const struct gnuplot *gnuplot = &page->gnuplot;
     struct error cause;
     const bool drawn = gnuplot_run(gnuplot, page->for_slides, &cause);
     if (!drawn)
-        error_set(warning, false,
+        error_set(&folder->warning, false,
                   "no charts were drawn: %s. They need gnuplot 5.2 or later: apt-get install "
                   "gnuplot-nox, or brew install gnuplot",
                   cause.message);
@@ -286,12 +273,16 @@ static bool write_files(const struct page *page, const char *folder, struct erro
     if (page->for_slides &&
         !(copy_out(gnuplot, ".gp", folder, err) && copy_out(gnuplot, ".dat", folder, err)))
         return false;
+    /* Slides come from saved results, whose page may be here already, with its charts. */
+    if (!drawn && page->for_slides && folder_has(folder, "report.html")) {
+        *err = folder->warning;
+        return false;
+    }
     return write_html(page, drawn, folder, err);
 }
 
-bool page_finish(struct page *page, const char *folder, struct error *warning, struct error *err)
+bool page_finish(struct page *page, struct folder *folder, struct error *err)
 {
-    *warning = (struct error){0};
     fputs("<footer>Made by evictsim " EVICTSIM_VERSION "</footer>\n</main>\n", page->html);
     page_asset(page, "sort.js");
     fputs("</body>\n</html>\n", page->html);
@@ -299,8 +290,7 @@ bool page_finish(struct page *page, const char *folder, struct error *warning, s
         run_out_of_memory(page);
     if (page->failed)
         *err = page->failure;
-    const bool written =
-        !page->failed && make_folder(folder, err) && write_files(page, folder, warning, err);
+    const bool written = !page->failed && write_files(page, folder, err);
     page_destroy(page);
     return written;
 }

@@ -4,8 +4,8 @@
 #ifndef SIM_REPORT_PAGE_H
 #define SIM_REPORT_PAGE_H
 
-#include "sim/file.h"
 #include "sim/report/chart.h"
+#include "sim/report/folder.h"
 #include "sim/report/table.h"
 
 #include <cjson/cJSON.h>
@@ -40,15 +40,10 @@ void page_asset(struct page *page, const char *name);
 /* For scripts, as JSON.parse(document.getElementById(id).textContent). */
 void page_data(struct page *page, const char *id, const cJSON *data);
 
-/* Draws the charts, writes them and report.html into `folder`, and frees the page. If gnuplot is
- * missing or fails, the page is written without charts and `warning` says what to do; otherwise
- * the warning's message is left empty. */
-bool page_finish(struct page *page, const char *folder, struct error *warning, struct error *err);
+/* Draws the charts, adds them and report.html to the folder, and frees the page. If gnuplot is
+ * missing or fails, the page has no charts, and the folder's warning says what to do. */
+bool page_finish(struct page *page, struct folder *folder, struct error *err);
 /* Frees a page without writing it. */
 void page_destroy(struct page *page);
-
-/* output_open for another file in a page's folder. */
-bool page_open_file(struct output_file *file, const char *folder, const char *name,
-                    struct error *err);
 
 #endif

@@ -1,24 +1,48 @@
 /* What the results were made with. */
 #include "sim/report/parts.h"
 
+#include "sim/report/scale.h"
 #include "sim/results/fields.h"
 #include "sim/run/config.h"
 
 #include <string.h>
 
-enum { MOST_EVENTS = 200, MOST_LEVELS = 12 };
+enum { MOST_EVENTS = 200, MOST_NOTED_EVENTS = 6, MOST_LEVELS = 12 };
+
+static bool is_timed(const cJSON *event)
+{
+    return strcmp(field_text(event, "kind"), "growth") != 0;
+}
+
+static void note_events(const struct digest *digest, struct sheet *sheet)
+{
+    struct phrase text = {""};
+    size_t count = 0;
+    for (const cJSON *event = field_items(digest->first.first_run, "events"); event;
+         event = event->next)
+        if (is_timed(event) && ++count <= MOST_NOTED_EVENTS)
+            phrase_add(&text, "%s %s at %s",
+                       count > 1 ? "," : "Timed events:", field_text(event, "label"),
+                       format_brief(UNIT_SECONDS, field_number(event, "time")).text);
+    if (count > MOST_NOTED_EVENTS)
+        phrase_add(&text, ", and %zu more", count - MOST_NOTED_EVENTS);
+    if (count)
+        sheet_note(sheet, phrase_of("%s.", text.text).text);
+}
 
 bool event_table(const struct digest *digest, struct sheet *sheet, struct error *err)
 {
-    if (!sheet->page)
+    if (!sheet->page) {
+        note_events(digest, sheet);
         return true;
+    }
     struct table table = {0};
     table_column(&table, "Event", COLUMN_TEXT);
     table_column(&table, "Time", COLUMN_NUMBER);
     size_t count = 0;
     for (const cJSON *event = field_items(digest->first.first_run, "events");
          event && count < MOST_EVENTS; event = event->next)
-        if (strcmp(field_text(event, "kind"), "growth") != 0 && ++count) {
+        if (is_timed(event) && ++count) {
             const double time = field_number(event, "time");
             table_text(&table, field_text(event, "label"));
             table_number(&table, time, format_value(UNIT_SECONDS, time).text);

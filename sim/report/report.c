@@ -3,6 +3,7 @@
 #include "sim/report/csv.h"
 #include "sim/report/finding.h"
 #include "sim/report/parts.h"
+#include "sim/report/warnings.h"
 #include "sim/results/fields.h"
 
 enum { MOST_PARTS = 8 };
@@ -50,22 +51,19 @@ bool report_print(const struct results *results, const struct report_options *op
     return printed;
 }
 
-static bool write_file(const struct results *results, const char *folder, const char *name,
-                       bool (*write)(const struct results *, FILE *, struct error *),
-                       struct error *err)
+bool report_write_data(const struct results *results, struct folder *folder, struct error *err)
 {
-    struct output_file file;
-    if (!page_open_file(&file, folder, name, err))
-        return false;
-    if (write(results, file.stream, err))
-        return output_commit(&file, err);
-    output_abandon(&file);
-    return false;
+    FILE *json = folder_add(folder, "results.json", err);
+    FILE *csv = json ? folder_add(folder, "results.csv", err) : NULL;
+    return csv && results_write(results, json, err) && csv_write(results, csv, err);
 }
 
-static bool write_page(const struct digest *digest, bool for_slides, const char *folder,
-                       struct error *warning, struct error *err)
+static bool write_page(const struct digest *digest, bool for_slides, struct folder *folder,
+                       struct error *err)
 {
+    struct warnings warnings;
+    if (!warnings_find(digest->results, &warnings, err))
+        return false;
     const struct phrase title = finding_title(digest), finding = finding_sentence(digest);
     struct page *page =
         page_create(&(struct page_options){title.text, finding.text, for_slides}, err);
@@ -75,23 +73,22 @@ static bool write_page(const struct digest *digest, bool for_slides, const char 
     page_paragraph(page, finding_setting(digest).text);
     if (*description)
         page_note(page, description);
+    for (size_t i = 0; i < warnings.count; i++)
+        page_warning(page, phrase_of("Warning: %s.", warnings.items[i].text).text);
     if (add_parts(digest, &(struct sheet){.page = page}, err))
-        return page_finish(page, folder, warning, err);
+        return page_finish(page, folder, err);
     page_destroy(page);
     return false;
 }
 
 bool report_write(const struct results *results, const struct report_options *options,
-                  const char *folder, struct error *warning, struct error *err)
+                  struct folder *folder, struct error *err)
 {
-    *warning = (struct error){0};
     struct digest digest;
     if (!digest_open(&digest, results, options->metric, err))
         return false;
-    const bool written = make_folder(folder, err) &&
-                         write_file(results, folder, "results.json", results_write, err) &&
-                         write_file(results, folder, "results.csv", csv_write, err) &&
-                         write_page(&digest, options->for_slides, folder, warning, err);
+    const bool written = report_write_data(results, folder, err) &&
+                         write_page(&digest, options->for_slides, folder, err);
     digest_close(&digest);
     return written;
 }

@@ -3,6 +3,7 @@
 #ifndef SIM_REPORT_REPORT_H
 #define SIM_REPORT_REPORT_H
 
+#include "sim/report/folder.h"
 #include "sim/results/results.h"
 
 struct report_options {
@@ -14,10 +15,10 @@ struct report_options {
 bool report_print(const struct results *results, const struct report_options *options, FILE *out,
                   struct error *err);
 
-/* Writes results.json, results.csv, the charts and report.html into `folder`. If gnuplot is missing
- * or fails, the rest is still written, the call succeeds, and `warning` says what to do; otherwise
- * the warning's message is left empty. */
+/* Adds results.json and results.csv. */
+bool report_write_data(const struct results *results, struct folder *folder, struct error *err);
+/* Those, the charts and report.html. */
 bool report_write(const struct results *results, const struct report_options *options,
-                  const char *folder, struct error *warning, struct error *err);
+                  struct folder *folder, struct error *err);
 
 #endif

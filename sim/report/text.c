@@ -1,8 +1,9 @@
 #include "sim/report/text.h"
 
+#include "sim/utf8.h"
+
 #include <ctype.h>
 #include <stdarg.h>
-#include <stdint.h>
 #include <string.h>
 
 struct phrase phrase_of(const char *format, ...)
@@ -24,28 +25,9 @@ void phrase_add(struct phrase *phrase, const char *format, ...)
     va_end(arguments);
 }
 
-/* The bytes of the printable character that starts `text`; 0 if there is none. The C library's
- * decoders follow the locale, which this program never sets. */
-static size_t printable_bytes(const char *text)
-{
-    static const uint32_t least_code[] = {0, 0, 0xa0, 0x800, 0x10000};
-    const uint8_t *bytes = (const uint8_t *)text;
-    if (bytes[0] < 0xc0)
-        return bytes[0] >= ' ' && bytes[0] <= '~';
-    const size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
-    uint32_t code = bytes[0] & (0xffU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (bytes[i] & 0x3fU);
-    }
-    const bool not_in_xml = (code >= 0xd800 && code <= 0xdfff) || code == 0xfffe || code == 0xffff;
-    return code < least_code[length] || code > 0x10ffff || not_in_xml ? 0 : length;
-}
-
 static const char *after_character(const char *text)
 {
-    const size_t bytes = printable_bytes(text);
+    const size_t bytes = utf8_printable_bytes(text);
     return text + (bytes ? bytes : 1);
 }
 
@@ -79,7 +61,7 @@ static void put_escaped(const char *text, const char *end, const char *special,
                         const char *const *escapes, FILE *out)
 {
     for (; text < end; text = after_character(text)) {
-        const size_t bytes = printable_bytes(text);
+        const size_t bytes = utf8_printable_bytes(text);
         const char *found = escapes ? strchr(special, *text) : NULL;
         if (bytes == 0)
             fputc('?', out);

@@ -1,6 +1,7 @@
 #include "sim/results/results.h"
 
 #include "sim/file.h"
+#include "sim/utf8.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -135,7 +136,7 @@ static bool store(struct results *results, size_t index, struct slot slot, const
 bool results_put(struct results *results, size_t index, const cJSON *run, const char *series_json,
                  struct error *err)
 {
-    char *text = cJSON_PrintUnformatted(run);
+    char *text = utf8_repair(cJSON_PrintUnformatted(run));
     if (!text)
         return fail(err, "out of memory");
     const char *series = series_json ? series_json : "[]";
@@ -199,7 +200,7 @@ static void write_reopened(const char *object, size_t bytes, const char *field, 
 
 bool results_write(const struct results *results, FILE *out, struct error *err)
 {
-    char *head = cJSON_PrintUnformatted(results->head);
+    char *head = utf8_repair(cJSON_PrintUnformatted(results->head));
     if (!head)
         return fail(err, "out of memory");
     write_reopened(head, strlen(head), "runs", out);

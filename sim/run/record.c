@@ -68,6 +68,13 @@ static void add_events(cJSON *json, const struct simulation *simulation)
         cJSON_AddStringToObject(event, "kind", milestone.kind);
         cJSON_AddStringToObject(event, "label", milestone.label);
     }
+    const struct event_list late = simulation_events_left(simulation);
+    events = late.count ? cJSON_AddArrayToObject(json, "events_not_reached") : NULL;
+    for (size_t i = 0; i < late.count; i++) {
+        cJSON *event = add_object(events);
+        cJSON_AddItemToObject(event, "time", number_json((double)late.events[i].time_ns / 1e9));
+        cJSON_AddStringToObject(event, "label", late.events[i].label);
+    }
 }
 
 /* As text, since a tree of its numbers would be ten times the size. NULL if memory ran out. */

@@ -70,12 +70,13 @@ static void add_gain(struct phrase *text, const struct search *search)
     if (fabs(change) < 0.005)
         phrase_add(text, " That is about the same as");
     else
-        phrase_add(text, " That is %.0f%% %s than", 100 * fmax(fabs(change), 0.01),
+        phrase_add(text, " That is %.0f%% %s than", 100 * fmax(fabs(fmax(change, -0.99)), 0.01),
                    change < 0 ? "less" : "more");
     phrase_add(text, is_limited ? " the current %s" : " the %s used without a limit",
                format_bytes(now_bytes).text);
     if (missed)
-        phrase_add(text, ", which falls short on %s, with %s", metrics[missed->metric].label,
+        phrase_add(text, ", which falls short on %s, with %s at worst",
+                   metrics[missed->metric].label,
                    format_metric(missed->metric, worst_of(search, current, missed)).text);
     phrase_add(text, ".");
 }

@@ -3,6 +3,7 @@
 #include "core/random.h"
 #include "sim/file.h"
 #include "sim/results/fields.h"
+#include "sim/utf8.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -60,7 +61,7 @@ cJSON *recording_create(const char *server, const struct input_digest *input)
 bool recording_save(const cJSON *recording, const char *path, struct error *err)
 {
     struct output_file file;
-    char *text = cJSON_PrintUnformatted(recording);
+    char *text = utf8_repair(cJSON_PrintUnformatted(recording));
     const bool opened = text ? output_open(&file, path, err) : fail(err, "out of memory");
     if (opened)
         fprintf(file.stream, "%s\n", text);

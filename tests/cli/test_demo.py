@@ -177,7 +177,9 @@ class Output(unittest.TestCase):
             self.assertEqual(len(list(Path(folder).glob("lfu-*.svg"))), 4)
             self.assertTrue(Path(folder, "results.csv").read_text())
             evictsim("plot", Path(folder, "results.json"), "--out", Path(folder, "again"))
-            self.assertIn(finding, Path(folder, "again", "report.html").read_text())
+            self.assertEqual(Path(folder, "again", "report.html").read_text(),
+                             Path(folder, "report.html").read_text())
+            self.assertEqual(len(list(Path(folder, "again").glob("lfu-*.pdf"))), 4)
 
     def test_a_setting_that_is_set_aside_is_named(self):
         options = ("lfu", "--maxmemory", "1mb")

@@ -89,6 +89,24 @@ class Events(Runs):
                                        "--dynamic-hz", dynamic)
             self.assertAlmostEqual(run["summary"]["slow_cycles"], ticks, delta=5)
 
+    def test_valkey_keeps_its_hz_under_many_clients(self):
+        run = self.with_stale_keys("--expiry", "redis", "--server", "valkey-9.1", "--clients", 5000)
+        self.assertAlmostEqual(run["summary"]["slow_cycles"], 200, delta=5)
+
+    def test_events_are_named_and_one_that_comes_too_late_gets_a_warning(self):
+        done = self.call("run", *CACHE, "--at", "10s:hz=50", "--at", "50s:flush", "--out", "out")
+        self.assertIn("Timed events: hz=50 at 10 s.", done.stdout)
+        for text in done.stderr, (self.folder / "out/report.html").read_text():
+            self.assertRegex(" ".join(text.split()), "before the timed event .*flush.* at 50 s")
+
+    def test_misses_from_replica_lag_are_no_first_uses(self):
+        alone = self.simulate(*CACHE)["summary"]
+        lagging = self.simulate(*CACHE, "--replica-read-share", 0.5, "--replica-lag", "5s")["summary"]
+        self.assertEqual(lagging["misses_first_use"], alone["misses_first_use"])
+        self.assertGreater(lagging["misses_replica_lag"], 0)
+        self.assertEqual(lagging["misses_replica_lag"],
+                         lagging["keyspace_misses"] - alone["keyspace_misses"])
+
     def test_a_files_events_join_those_given_and_are_marked_on_the_charts(self):
         workload = {"schema": 1, "duration": "20s", "events": ["12s:flush"],
                     "classes": [{"name": "key", "popularity": "new", "rate": 2000}]}

@@ -136,6 +136,25 @@ class Failures(Sandbox):
             with self.subTest(script):
                 self.assert_results_without_charts(self.with_gnuplot(script), words)
 
+    def files_kept(self):
+        return {path.name: path.read_bytes() for path in self.folder.glob("kept/*")}
+
+    @on_linux
+    def test_a_folder_is_replaced_whole_or_not_at_all(self):
+        self.finish(self.start(f"run {SMALL} --out kept"), 0)
+        (self.folder / "kept/report.html").unlink()
+        (self.folder / "kept/report.html").symlink_to("/dev/full")
+        before = (self.folder / "kept/results.json").read_bytes()
+        self.finish(self.start(f"run {SMALL} --seed 2 --out kept"), 1, "No space left")
+        self.assertEqual((self.folder / "kept/results.json").read_bytes(), before)
+
+    def test_plot_keeps_a_page_that_it_cannot_draw_again(self):
+        self.finish(self.start(f"run {SMALL} --out kept"), 0)
+        before = self.files_kept()
+        self.finish(self.start("plot kept/results.json --out kept", self.with_gnuplot("exit 1")), 1,
+                    "gnuplot failed")
+        self.assertEqual(self.files_kept(), before)
+
     def test_a_decimal_comma_changes_no_byte(self):
         self.write("capture.log", (EXAMPLES / "monitor.log").read_bytes())
         for line in [f"run {SMALL} --skew 0.9", "analyze --trace capture.log"]:

@@ -225,3 +225,4 @@ class Files(ReportTest):
             self.assertRegex(" ".join(done.stderr.split()), f"{cause}.*install gnuplot")
             self.assertIn("<table>", (self.out / "report.html").read_text())
             self.assertEqual([*self.out.glob("*.svg"), *scratch.iterdir()], [])
+            (self.out / "report.html").unlink()

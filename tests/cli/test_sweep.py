@@ -231,6 +231,22 @@ class SampleRate(Sandbox):
         self.assertEqual(sampled["keyspace_hits"] + sampled["keyspace_misses"], 600000)
         self.assert_near(full, sampled, ["used_memory", "keys", "evicted_keys"], 0.1)
 
+    def test_hot_keys_that_miss_are_counted(self):
+        classes = [{"name": "page", "keys": "100k", "rate": 8000, "operations": {"fetch": 9, "del": 1}},
+                   {"name": "absent", "keys": 5, "rate": 2000, "operations": "get"}]
+        workload = self.write("w.json", json.dumps({"schema": 1, "classes": classes}))
+        runs = self.json_of("sweep", "--workload", workload, "--requests", "200k", "--maxmemory", 0,
+                            "--vary", "sample-rate=1,0.05", "--repeats", 3)["runs"]
+        for full, sampled in zip(runs[:3], runs[3:]):
+            self.assertEqual(sampled["classes"][1]["keyspace_hits"], 0)
+            self.assertAlmostEqual(sampled["summary"]["hit_ratio"], full["summary"]["hit_ratio"],
+                                   delta=0.005)
+
+    def test_an_empty_sample_is_refused_and_a_small_one_gets_a_warning(self):
+        self.assert_refused(["run", *SMALL, "--sample-rate", 1e-6], "leaves none of the input's keys")
+        said = self.call("run", *SMALL, "--sample-rate", 0.1).stderr
+        self.assertIn("figures are rough", " ".join(said.split()))
+
     def test_the_cycle_leaves_as_many_stale_keys(self):
         full, sampled = self.full_and_sampled("--ttl", 20, "--rate", 2000)
         self.assert_near(full, sampled, ["expired_slow", "mean_stale_keys"], 0.2)

@@ -5,6 +5,7 @@ import json
 import lzma
 import os
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -39,6 +40,19 @@ class Traces(unittest.TestCase):
         done = evictsim("run", *arguments, "--json", "-", stdin=stdin)
         self.assertEqual(done.returncode, 0, done.stderr)
         return json.loads(done.stdout)["runs"][0]
+
+    def test_a_stray_quote_gets_a_note(self):
+        rows = b'time,op,key\n0,get,a\n1,get,"red\n2,get,a\n3,get,55"\n4,get,a\n'
+        said = b" ".join(evictsim("run", "--trace", self.save(rows)).stdout.split())
+        self.assertIn(b"inside quotes (1, from line 3 on)", said)
+
+    @unittest.skipUnless(sys.platform == "linux", "macOS has no such names")
+    def test_names_that_are_not_utf8_leave_the_json_valid(self):
+        trace = self.save(TRACE, os.fsdecode(b"caf\xe9-\xc3\xa9"))
+        for command in "run", "analyze":
+            done = evictsim(command, "--trace", trace, "--json", "-")
+            name = json.loads(done.stdout.decode())["input"]["name"]
+            self.assertEqual(Path(name).name, "caf?-\u00e9")
 
     def hits_and_misses(self, *arguments, stdin=b""):
         summary = self.run_of(*arguments, stdin=stdin)["summary"]

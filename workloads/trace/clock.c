@@ -2,6 +2,7 @@
 #include "workloads/trace/format.h"
 
 #define MAX_STEP_BACK_NS (60 * NS_PER_S)
+#define MAX_GAP_AT_MIDNIGHT_NS (3600 * NS_PER_S)
 
 static struct short_text format_ns(int64_t time_ns)
 {
@@ -14,6 +15,19 @@ void trace_start_clock(struct trace *trace, int64_t origin_ns)
     trace->clock.origin_ns = trace->clock.latest_ns = origin_ns;
     trace->clock.limit_ns = origin_ns + MAX_TIME_NS;
     trace->source.info.start_unix_ns = origin_ns ? origin_ns : NOT_GIVEN;
+}
+
+int64_t trace_place_time_of_day(struct trace *trace, int64_t since_midnight_ns)
+{
+    if (!trace->clock.started)
+        trace_start_clock(trace, since_midnight_ns);
+    const int64_t latest_ns = trace->clock.latest_ns;
+    const int64_t same_day_ns = latest_ns / DAY_NS * DAY_NS + since_midnight_ns;
+    if (same_day_ns + DAY_NS - latest_ns <= MAX_GAP_AT_MIDNIGHT_NS)
+        return same_day_ns + DAY_NS;
+    const bool is_late_row =
+        latest_ns >= DAY_NS && latest_ns + DAY_NS - same_day_ns <= MAX_STEP_BACK_NS;
+    return is_late_row ? same_day_ns - DAY_NS : same_day_ns;
 }
 
 bool trace_irregular_time(struct trace *trace, int64_t file_ns, struct error *err)

@@ -91,6 +91,8 @@ static inline bool request_set_key(struct request *request, struct text name, st
 
 /* Makes `origin_ns` of the file's time into time 0, where the first request should not decide. */
 void trace_start_clock(struct trace *trace, int64_t origin_ns);
+/* The file's time for one without a date. The first starts the clock, and midnight a new day. */
+int64_t trace_place_time_of_day(struct trace *trace, int64_t since_midnight_ns);
 bool trace_irregular_time(struct trace *trace, int64_t file_ns, struct error *err);
 void trace_describe_clock(struct trace *trace);
 

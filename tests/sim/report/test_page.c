@@ -69,15 +69,16 @@ static void add_chart(struct page *page, enum chart_shape shape, const char *tex
 static struct error write_page(const char *folder, const char *text, enum chart_shape first,
                                bool for_slides)
 {
-    struct error warning, err;
+    struct error err;
     struct page *page = page_create(&(struct page_options){text, text, for_slides}, &err);
     for (enum chart_shape shape = first; shape <= CHART_HEAT; shape++)
         add_chart(page, shape, text);
     cJSON *data = cJSON_CreateString("</script>");
     page_data(page, "steps", data);
     cJSON_Delete(data);
-    assert_true(page_finish(page, folder, &warning, &err));
-    return warning;
+    struct folder out = {.path = folder};
+    assert_true(folder_close(&out, page_finish(page, &out, &err), &err));
+    return out.warning;
 }
 
 static void every_shape_is_drawn_wide_and_narrow(void **state)

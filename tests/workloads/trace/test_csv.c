@@ -55,6 +55,13 @@ TEST(files_as_people_save_them_give_the_clean_result)
                "3/1/2024 12:00:01 AM,fetch,B,7,\n",
         "Date,Time,op,key,size,ttl\n2024-02-29,23:59,set,a:1,1500,60.5\n"
         "2024-02-29,23:59:00.25,get,a:1,,\n2024-03-01,0:00:01,fetch,B,7,\n",
+        HEADER "14:00:00,set,a:1,1500,60.5\n14:00:00.25,get,a:1,,\n14:01:01,fetch,B,7,\n",
+        HEADER "23:59:00,set,a:1,1500,60.5\n23:59:00.25,get,a:1,,\n0:00:01,fetch,B,7,\n",
+        "time_msec,op,key,size,pttl\n0,set,a:1,1500,60500\n250,get,a:1,,\n61000,fetch,B,7,\n",
+        "time "
+        "(\u00b5s),op,key,size,ttlMillis\n0,set,a:1,1500,60500\n250000,get,a:1,,\n61000000,fetch,B,"
+        "7,\n",
+        "time,op,key,size_kb,size,ttl\n0,set,a:1,1.5,1500,60.5\n0.25,get,a:1,,,\n61,fetch,B,0,7,\n",
         "time,op,key,size,ttl,date\n0,set,a:1,1500,60.5,x\n0.25,get,a:1,,,x\n61,fetch,B,7,,x\n",
     };
     for (size_t i = 0; i < COUNT_OF(files); i++)
@@ -187,6 +194,13 @@ TEST(what_is_ambiguous_names_the_option_that_settles_it)
     must_refuse("key;time\na;604 038,5\n", PLAIN, "thousands");
     must_refuse("key,TTL (min)\na,1\n", SPEC(spec.columns = "ttl=2"), "save it in seconds");
     must_refuse("key,size_kb\na,1\n", SPEC(spec.columns = "size=size_kb"), "save it in bytes");
+    must_refuse("key,ttl_minutes\na,1\n", PLAIN, "save it in seconds");
+    must_refuse("time (min),key\n1,a\n", PLAIN, "save it in seconds");
+    must_refuse("key,Size (KB)\na,1\n", PLAIN, "save it in bytes");
+    must_refuse("time,key\n14:00:00,a\n9:00:00,b\n", PLAIN, "steps back");
+    must_read("time,key\n23:59:58,a\n00:00:01,b\n23:59:59,c\n00:00:02,d\n", PLAIN);
+    assert_int_equal(got.requests[2].time_ns, 3 * NS_PER_S);
+    assert_int_equal(got.requests[3].time_ns, 4 * NS_PER_S);
     must_refuse("key,Key\na,b\n", PLAIN, "two columns");
 }
 

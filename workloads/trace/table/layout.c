@@ -27,7 +27,7 @@ static const char *const aliases[ROLE_COUNT][MAX_ALIASES] = {
     [ROLE_KEY] = {"key", "objid", "objectid"},
     [ROLE_SIZE] = {"size", "valuesize", "objsize", "objectsize", "sizebytes", "valuebytes",
                    "bytes"},
-    [ROLE_TTL] = {"ttl"},
+    [ROLE_TTL] = {"ttl", "pttl"},
     [ROLE_DB] = {"db", "database"},
     [ROLE_KEY_SIZE] = {"keysize"},
     [ROLE_OP_COUNT] = {"opcount"},
@@ -40,6 +40,19 @@ static const struct time_unit time_units[] = {
     {"s", 9},       {"ms", 6},           {"us", 3},           {"ns", 0},          {"sec", 9},
     {"seconds", 9}, {"milliseconds", 6}, {"microseconds", 3}, {"nanoseconds", 0},
 };
+
+/* Further spellings that headers have. Unicode has two letters mu. */
+static const struct time_unit header_units[] = {
+    {"\u00b5s", 3},  {"\u03bcs", 3}, {"usec", 3},  {"usecs", 3}, {"micros", 3},
+    {"secs", 9},     {"second", 9},  {"msec", 6},  {"msecs", 6}, {"millis", 6},
+    {"millisec", 6}, {"nsec", 0},    {"nsecs", 0}, {"nanos", 0},
+};
+
+/* Read in the usual unit, a column in one of these would be wrong by a factor. */
+static const char *const foreign_units[] = {
+    "m",      "min",       "mins", "minute", "minutes",   "h",  "hr",  "hrs",
+    "hour",   "hours",     "d",    "day",    "days",      "k",  "kb",  "kib",
+    "kbytes", "kilobytes", "mb",   "mib",    "megabytes", "gb", "gib", "bits"};
 
 /* What --columns says about one role. */
 struct wish {
@@ -139,16 +152,32 @@ static const struct time_unit *unit_named(const char *name)
     for (size_t i = 0; i < COUNT_OF(time_units); i++)
         if (strcmp(name, time_units[i].name) == 0)
             return &time_units[i];
+    for (size_t i = 0; i < COUNT_OF(header_units); i++)
+        if (strcmp(name, header_units[i].name) == 0)
+            return &time_units[(time_units[0].digits - header_units[i].digits) / 3];
     return NULL;
+}
+
+static bool is_foreign_unit(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(foreign_units); i++)
+        if (strcmp(name, foreign_units[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool is_letter(char c)
+{
+    return isalnum((unsigned char)c) || (unsigned char)c > '~';
 }
 
 /* Where a name such as "when_ms" or "TTL (s)" has its unit. */
 static struct plain_name last_word(struct text cell)
 {
-    while (cell.length && !isalnum((unsigned char)cell.bytes[cell.length - 1]))
+    while (cell.length && !is_letter(cell.bytes[cell.length - 1]))
         cell.length--;
     size_t start = cell.length;
-    while (start && isalnum((unsigned char)cell.bytes[start - 1]))
+    while (start && is_letter(cell.bytes[start - 1]))
         start--;
     return plain_name((struct text){cell.bytes + start, cell.length - start});
 }
@@ -158,18 +187,26 @@ static size_t affinity(struct text cell, enum role role, const struct wish *wish
                        const struct time_unit **unit)
 {
     const struct plain_name name = plain_name(cell);
-    *unit = unit_named(last_word(cell).text);
-    if (wish->column == BY_NAME)
-        return cell.length && strcmp(name.text, plain_name(wish->name).text) == 0;
-    for (size_t i = 0; aliases[role][i]; i++) {
+    const bool is_timed = role == ROLE_TIME || role == ROLE_TTL;
+    *unit = unit_named(strcmp(name.text, "pttl") == 0 ? "ms" : last_word(cell).text);
+    size_t fit = 0;
+    for (size_t i = 0; aliases[role][i] && !fit; i++) {
         const size_t length = strlen(aliases[role][i]);
         if (strncmp(name.text, aliases[role][i], length) != 0)
             continue;
-        *unit = role == ROLE_TIME || role == ROLE_TTL ? unit_named(name.text + length) : NULL;
-        if (!name.text[length] || *unit)
-            return MAX_ALIASES - i;
+        const char *rest = name.text + length;
+        if (is_timed && unit_named(rest))
+            *unit = unit_named(rest);
+        /* A column in a foreign unit is taken only to be refused, if there is no other. */
+        if (!*rest || (is_timed && unit_named(rest)))
+            fit = 1 + MAX_ALIASES - i;
+        else if ((is_timed || role == ROLE_SIZE) && is_foreign_unit(rest) &&
+                 is_foreign_unit(last_word(cell).text))
+            fit = 1;
     }
-    return 0;
+    if (wish->column == BY_NAME)
+        return cell.length && strcmp(name.text, plain_name(wish->name).text) == 0;
+    return fit;
 }
 
 static bool has_role(const struct layout *layout, size_t column)
@@ -341,19 +378,21 @@ static bool check_roles(const struct row *row, const struct wish *wishes,
                 names);
 }
 
-/* Read in the usual unit, such a column would be wrong by a factor. */
 static bool check_units(const struct row *header, const struct layout *layout, struct error *err)
 {
-    static const char *const others[] = {"min",  "mins", "minutes", "h",  "hours",
-                                         "days", "kb",   "kib",     "mb", "mib"};
     static const enum role measured[] = {ROLE_TIME, ROLE_TTL, ROLE_SIZE};
     for (size_t i = 0; i < COUNT_OF(measured); i++) {
         const int32_t column = layout->column[measured[i]];
-        for (size_t j = 0; column != NO_COLUMN && j < COUNT_OF(others); j++)
-            if (strcmp(last_word(header->cells[column]).text, others[j]) == 0)
-                return fail(err, "the column '%s' is in a unit that is not read; save it in %s",
-                            text_excerpt(header->cells[column]).text,
-                            measured[i] == ROLE_SIZE ? "bytes" : "seconds");
+        if (column == NO_COLUMN)
+            continue;
+        const struct text cell = header->cells[column];
+        /* A name of one letter is no unit. */
+        if (cell.length > 1 && is_foreign_unit(last_word(cell).text))
+            return fail(err,
+                        "the column '%s' is in a unit that is not read; save it in %s, or leave it "
+                        "out with --columns %s=none",
+                        text_excerpt(cell).text, measured[i] == ROLE_SIZE ? "bytes" : "seconds",
+                        role_names[measured[i]]);
     }
     return true;
 }

@@ -115,12 +115,19 @@ static void start_fetches(struct chunk *chunk)
     memset(chunk->traits, plain_fetch.traits, chunk->count);
 }
 
-static __attribute__((noinline)) bool read_new_time(struct table *table, const cell_edge *edge,
+static __attribute__((noinline)) bool read_new_time(struct trace *trace, const cell_edge *edge,
                                                     int64_t *file_ns, struct error *err)
 {
+    struct table *table = trace->state;
     const int32_t *column = table->layout.column;
-    if (!has(table, ROLE_DATE) || !is_time_of_day(cell_at(edge)))
+    if (!is_time_of_day(cell_at(edge)))
         return parse_any_time(&table->notation, cell_at(edge), file_ns, err);
+    if (!has(table, ROLE_DATE)) {
+        if (!parse_any_time(&table->notation, cell_at(edge), file_ns, err))
+            return false;
+        *file_ns = trace_place_time_of_day(trace, *file_ns);
+        return true;
+    }
     return parse_date_and_time(cell_at(edge - column[ROLE_TIME] + column[ROLE_DATE]), cell_at(edge),
                                &table->notation.date_order, file_ns, err);
 }
@@ -131,7 +138,7 @@ COLUMN_READER read_times(struct trace *trace, struct table *table, struct chunk 
     {
         int64_t *time_ns = &row.request->time_ns, file_ns;
         if (unlikely(!recall_time(&table->notation, cell_at(row.edge), &file_ns))) {
-            if (!read_new_time(table, row.edge, time_ns, chunk->err)) {
+            if (!read_new_time(trace, row.edge, time_ns, chunk->err)) {
                 end_before(chunk, row.request);
                 return;
             }
@@ -378,8 +385,11 @@ static void read_columns(struct trace *trace, struct table *table, struct chunk 
 static bool split_odd_row(struct trace *trace, struct table *table, struct chunk *chunk)
 {
     struct row *row = &table->row;
+    const uint64_t line = trace->stream.line + 1;
     if (!split_row(&trace->stream, table->layout.separator, row, chunk->err))
         return false;
+    if (trace->stream.line > line && !table->rows_over_lines++)
+        table->first_row_over_lines = line;
     trace->ended = !row->count;
     if (row_is_empty(row))
         return true;

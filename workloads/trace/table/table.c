@@ -84,6 +84,12 @@ void table_finish(struct trace *trace)
     if (table->notation.may_be_days)
         trace_note(trace, "Times were taken as seconds (--time-unit). If they are a spreadsheet's "
                           "day numbers, save them as dates.");
+    if (table->rows_over_lines)
+        trace_note(trace,
+                   "Rows with a line end inside quotes (%s, from line %s on) were each taken "
+                   "as one request. If that is wrong, look for a stray quote.",
+                   format_count((double)table->rows_over_lines).text,
+                   format_count((double)table->first_row_over_lines).text);
     if (table->rows_without_size)
         trace_note(trace, "Writes without a size (%s) were given %s bytes (--value-size).",
                    format_count((double)table->rows_without_size).text,

@@ -39,6 +39,7 @@ struct table {
     struct text repeated_name;
     uint64_t repeats_left;
     uint64_t rows_without_size;
+    uint64_t rows_over_lines, first_row_over_lines; /* which a stray quote can cause */
     struct row row;
     cell_edge edges[CHUNK_ROWS * (MAX_CELLS + 1) + BLOCK_BYTES + 1];
 };

@@ -1,0 +1,127 @@
+#include "sim/report/warnings.h"
+
+#include "core/policy.h"
+#include "core/units.h"
+#include "sim/report/scale.h"
+#include "sim/results/fields.h"
+
+#include <string.h>
+
+enum { ENOUGH_SAMPLED_KEYS = 1000 };
+
+struct suspect {
+    const cJSON *head, *run, *config, *summary;
+};
+
+/* Returns how badly a run has the fault, 0 for not at all, and then says it in `text`. */
+typedef double check_fn(const struct suspect *suspect, struct phrase *text);
+
+static bool is_lacking(const struct server *server, const struct policy *policy,
+                       struct phrase *text)
+{
+    if (!policy || !server || policy_in_server(policy, server))
+        return false;
+    *text = phrase_of(
+        "%s has no %s, which %s; it is simulated as if it had", server->name, policy->name,
+        policy->availability == IN_NO_SERVER ? "is in no server" : "came with Redis 8.8");
+    return true;
+}
+
+/* Tables mark a first policy that is in no server, but not one that an event brings. */
+static double missing_policy(const struct suspect *suspect, struct phrase *text)
+{
+    const struct policy *first = policy_named(field_text(suspect->config, "maxmemory-policy"));
+    const struct server *server = server_nearest(field_text(suspect->config, "server"));
+    bool lacks = first && first->availability != IN_NO_SERVER && is_lacking(server, first, text);
+    for (const cJSON *event = field_items(suspect->run, "events"); event && !lacks;
+         event = event->next) {
+        const char *value = strchr(field_text(event, "label"), '=');
+        lacks = value && is_lacking(server, policy_named(value + 1), text);
+    }
+    return lacks;
+}
+
+static double no_room(const struct suspect *suspect, struct phrase *text)
+{
+    const double limit_bytes = field_number(suspect->config, "maxmemory");
+    const double base_bytes = field_number(suspect->config, "base-memory");
+    if (!(limit_bytes > 0 && limit_bytes <= base_bytes))
+        return 0;
+    *text = phrase_of("a maxmemory of %s holds no key, since the empty server takes %s",
+                      format_bytes(limit_bytes).text, format_bytes(base_bytes).text);
+    return 1;
+}
+
+static double late_event(const struct suspect *suspect, struct phrase *text)
+{
+    const cJSON *event = field_items(suspect->run, "events_not_reached");
+    if (!event)
+        return 0;
+    *text = phrase_of("the run ends at %s, before the timed event '%s' at %s",
+                      format_brief(UNIT_SECONDS, field_number(suspect->summary, "time")).text,
+                      field_text(event, "label"),
+                      format_brief(UNIT_SECONDS, field_number(event, "time")).text);
+    return 1;
+}
+
+static double small_sample(const struct suspect *suspect, struct phrase *text)
+{
+    const double rate = field_number(suspect->config, "sample-rate");
+    const bool is_full = field_number(suspect->summary, "evicted_keys") > 0 ||
+                         field_number(suspect->summary, "rejected_writes") > 0;
+    const double keys = rate * field_number(suspect->summary, is_full ? "keys" : "created_keys");
+    if (!(rate < 1 && keys < ENOUGH_SAMPLED_KEYS))
+        return 0;
+    *text = phrase_of("at --sample-rate %g the sampled cache holds only %s of the keys, so the "
+                      "figures are rough; choose a share that leaves thousands",
+                      rate, format_count(keys).text);
+    return ENOUGH_SAMPLED_KEYS - keys;
+}
+
+/* A capture begins on a warm server, and the simulation on an empty one. So does verify's server.
+ */
+static double cold_start(const struct suspect *suspect, struct phrase *text)
+{
+    const double first_uses = field_number(suspect->summary, "misses_first_use");
+    const double misses = field_number(suspect->summary, "keyspace_misses");
+    const double reads = misses + field_number(suspect->summary, "keyspace_hits");
+    if (strcmp(field_text(field_of(suspect->head, "input"), "kind"), "trace") != 0 ||
+        field_of(suspect->head, "verification") ||
+        !(first_uses > misses / 2 && first_uses > reads / 10))
+        return 0;
+    *text = phrase_of("up to %.0f%% of the misses are first uses of a key, which a warm server may "
+                      "have held; --warmup T counts only from T on, and a longer trace helps",
+                      100 * first_uses / misses);
+    return first_uses / misses;
+}
+
+static check_fn *const checks[] = {missing_policy, no_room, late_event, small_sample, cold_start};
+_Static_assert(COUNT_OF(checks) <= MOST_WARNINGS, "each check needs a place");
+
+bool warnings_find(const struct results *results, struct warnings *warnings, struct error *err)
+{
+    double worst[COUNT_OF(checks)] = {0};
+    for (size_t slot = 0; slot < results_slots(results); slot++) {
+        if (!results_has(results, slot))
+            continue;
+        cJSON *run = results_get(results, slot, false, err);
+        if (!run)
+            return false;
+        const struct suspect suspect = {results_head(results), run, field_of(run, "config"),
+                                        field_of(run, "summary")};
+        for (size_t i = 0; i < COUNT_OF(checks); i++) {
+            struct phrase text;
+            const double badness = checks[i](&suspect, &text);
+            if (badness > worst[i]) {
+                worst[i] = badness;
+                warnings->items[i] = text;
+            }
+        }
+        cJSON_Delete(run);
+    }
+    warnings->count = 0;
+    for (size_t i = 0; i < COUNT_OF(checks); i++)
+        if (worst[i] > 0)
+            warnings->items[warnings->count++] = warnings->items[i];
+    return true;
+}
