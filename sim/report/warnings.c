@@ -78,6 +78,22 @@ static double small_sample(const struct suspect *suspect, struct phrase *text)
     return ENOUGH_SAMPLED_KEYS - keys;
 }
 
+/* A sample runs only its share of the cycles, so its keys wait for one however little else they
+ * would. */
+static double sparse_cycles(const struct suspect *suspect, struct phrase *text)
+{
+    const double rate = field_number(suspect->config, "sample-rate");
+    const double gap_s = 1 / (rate * field_number(suspect->config, "hz"));
+    if (!(rate < 1 && field_number(suspect->summary, "expired_slow") > 0 &&
+          field_number(suspect->summary, "expiry_lag_p50") < gap_s))
+        return 0;
+    *text =
+        phrase_of("at --sample-rate %g expiry cycles are %s apart, so stale keys and their memory "
+                  "may be overstated; a larger share brings them closer",
+                  rate, format_brief(UNIT_SECONDS, gap_s).text);
+    return gap_s;
+}
+
 /* A capture begins on a warm server, and the simulation on an empty one. So does verify's server.
  */
 static double cold_start(const struct suspect *suspect, struct phrase *text)
@@ -95,7 +111,8 @@ static double cold_start(const struct suspect *suspect, struct phrase *text)
     return first_uses / misses;
 }
 
-static check_fn *const checks[] = {missing_policy, no_room, late_event, small_sample, cold_start};
+static check_fn *const checks[] = {missing_policy, no_room,       late_event,
+                                   small_sample,   sparse_cycles, cold_start};
 _Static_assert(COUNT_OF(checks) <= MOST_WARNINGS, "each check needs a place");
 
 bool warnings_find(const struct results *results, struct warnings *warnings, struct error *err)

@@ -246,6 +246,8 @@ class SampleRate(Sandbox):
         self.assert_refused(["run", *SMALL, "--sample-rate", 1e-6], "leaves none of the input's keys")
         said = self.call("run", *SMALL, "--sample-rate", 0.1).stderr
         self.assertIn("figures are rough", " ".join(said.split()))
+        said = self.call("run", "--workload", "zipf", "--ttl", "1s", "--sample-rate", 0.01).stderr
+        self.assertIn("cycles are 10 s apart", " ".join(said.split()))
 
     def test_the_cycle_leaves_as_many_stale_keys(self):
         full, sampled = self.full_and_sampled("--ttl", 20, "--rate", 2000)
