@@ -44,10 +44,13 @@ const cJSON *rows_of(const cJSON *head, const struct scene *scene)
 bool demo_check(const struct results *results, struct error *err)
 {
     const cJSON *head = results_head(results);
-    for (const struct scene *const *scene = demo_of(head)->scenes; *scene; scene++)
+    const struct demo *demo = demo_of(head);
+    if (!demo)
+        return fail(err, "these are not the results of a demonstration");
+    for (const struct scene *const *scene = demo->scenes; *scene; scene++)
         if (!cJSON_IsObject(rows_of(head, *scene)))
             return fail(err, "the results have no figures for '%s'; run evictsim demo %s again",
-                        (*scene)->name, demo_of(head)->name);
+                        (*scene)->name, demo->name);
     return true;
 }
 

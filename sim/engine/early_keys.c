@@ -31,7 +31,8 @@ static void serve(struct early_keys *early, struct loop *loop, const struct requ
 {
     loop_serve(loop, requests, count);
     /* A slot speaks for a key in database 0, where nearly all are. */
-    for (const struct request *request = requests; request < requests + count; request++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct request *request = &requests[i];
         const entry_id id = key_find(loop->keyspace, 0, request->key);
         if (id && request_names_key(request))
             slot_of(early, request->key)->hits_until_ns =
@@ -58,22 +59,23 @@ static bool needs_serving(struct early_keys *early, const struct request *reques
 void early_keys_follow(struct early_keys *early, const struct request *requests,
                        const bool *is_sampled, size_t count)
 {
-    struct request due[2][SAMPLED_AT_ONCE];
-    size_t due_count[2] = {0};
+    struct request left_out[SAMPLED_AT_ONCE], sampled[SAMPLED_AT_ONCE];
+    size_t left_out_count = 0, sampled_count = 0;
     for (size_t i = 0; i < count; i++)
         prefetch(&early->slots[requests[i].key % SLOT_COUNT]);
     for (size_t i = 0; i < count; i++) {
         const struct request *request = &requests[i];
-        if (request_names_key(request)) {
-            if (needs_serving(early, request))
-                due[is_sampled[i]][due_count[is_sampled[i]]++] = *request;
-        } else if (request->op != OP_PING) {
-            due[false][due_count[false]++] = due[true][due_count[true]++] = *request;
-            early->has_flushed = true;
-        }
+        const bool is_flush = request->op == OP_FLUSHDB || request->op == OP_FLUSHALL;
+        if (!is_flush && !(request_names_key(request) && needs_serving(early, request)))
+            continue;
+        early->has_flushed |= is_flush;
+        if (is_flush || is_sampled[i])
+            sampled[sampled_count++] = *request;
+        if (is_flush || !is_sampled[i])
+            left_out[left_out_count++] = *request;
     }
-    serve(early, &early->left_out, due[false], due_count[false]);
-    serve(early, &early->sampled, due[true], due_count[true]);
+    serve(early, &early->left_out, left_out, left_out_count);
+    serve(early, &early->sampled, sampled, sampled_count);
 }
 
 void early_keys_reset_counts(struct early_keys *early, int64_t since_ns)

@@ -168,7 +168,7 @@ static bool turn_knob(struct search *search, struct candidate *candidate, const 
     const struct option_row *row = &setting_rows[knob->setting];
     const int64_t bytes = size_scaled(&search->range, bytes_of(candidate),
                                       meets_goals(candidate) ? 1 - worthwhile : 1);
-    struct candidate rivals[MOST_VALUES];
+    struct candidate rivals[MOST_VALUES] = {0};
     size_t count = 0;
     for (size_t i = 0; i < knob->count; i++) {
         rivals[count] = *candidate;
