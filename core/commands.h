@@ -9,15 +9,4 @@
  * Returns the number served. Their databases must be below the `databases` setting. */
 size_t commands_serve(struct keyspace *keyspace, const struct request *requests, size_t count);
 
-/* Whether a request adds to keyspace_hits or keyspace_misses. */
-static inline bool request_is_read(const struct request *request)
-{
-    return request->op <= OP_GETDEL || request->op == OP_COPY || request->flags & REQUEST_READS_OLD;
-}
-
-static inline bool request_names_key(const struct request *request)
-{
-    return request->op < OP_FLUSHDB;
-}
-
 #endif

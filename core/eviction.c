@@ -20,11 +20,6 @@ static ALWAYS_INLINE uint64_t score_of(const struct keyspace *keyspace, entry_id
     return deadline_ms == NO_DEADLINE ? 0 : (uint64_t)(END_OF_TIME_MS - deadline_ms);
 }
 
-uint64_t eviction_score(const struct keyspace *keyspace, entry_id id)
-{
-    return score_of(keyspace, id);
-}
-
 static struct table *candidates_of(struct keyspace *keyspace, uint8_t db)
 {
     struct database *database = &keyspace->databases[db];

@@ -19,7 +19,4 @@ void eviction_timer(struct keyspace *keyspace);
 bool eviction_free_slot(struct keyspace *keyspace);
 void eviction_reconfigure(struct keyspace *keyspace, const struct settings *old);
 
-/* What the pool would make of a key now; the highest goes first. */
-uint64_t eviction_score(const struct keyspace *keyspace, entry_id id);
-
 #endif

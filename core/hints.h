@@ -8,6 +8,9 @@
 #define NEVER_INLINE __attribute__((noinline))
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 
+/* A table or queue of fewer keys stays in the processor's cache anyway. */
+enum { CACHED_BELOW = 1 << 17 };
+
 /* The empty statement is a side effect. Without one, gcc drops any call that only prefetches. */
 static ALWAYS_INLINE void prefetch(const void *address)
 {

@@ -93,10 +93,9 @@ static void restart_timers(struct keyspace *keyspace)
 }
 
 static void apply(struct keyspace *keyspace, const struct settings *settings,
-                  const struct policy *policy)
+                  const struct policy *policy, const struct order *old_order)
 {
     const struct settings old = keyspace->settings;
-    const struct order *old_order = keyspace->policy->order;
     keyspace->settings = *settings;
     keyspace->policy = policy;
     keyspace->order = policy->order ? *policy->order : (struct order){0};
@@ -118,7 +117,8 @@ static void apply(struct keyspace *keyspace, const struct settings *settings,
 void keyspace_configure(struct keyspace *keyspace, const struct settings *settings)
 {
     const bool same_policy = settings->policy == keyspace->settings.policy;
-    apply(keyspace, settings, same_policy ? keyspace->policy : policy_at((size_t)settings->policy));
+    apply(keyspace, settings, same_policy ? keyspace->policy : policy_at((size_t)settings->policy),
+          keyspace->policy->order);
 }
 
 struct keyspace *keyspace_create(struct allocator *allocator, const struct settings *settings,
@@ -144,8 +144,7 @@ struct keyspace *keyspace_create(struct allocator *allocator, const struct setti
     }
     if (settings->miss_causes)
         history_start(&keyspace->history, allocator);
-    keyspace->policy = &(const struct policy){0}; /* none yet, so that apply starts the first */
-    apply(keyspace, settings, policy ? policy : policy_at((size_t)settings->policy));
+    apply(keyspace, settings, policy ? policy : policy_at((size_t)settings->policy), NULL);
     keyspace_cache_lru_clock(keyspace);
     return keyspace;
 }

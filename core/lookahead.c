@@ -6,9 +6,6 @@
  * followed during the step that is left free. */
 enum stage { FETCH_BUCKETS, READ_BUCKETS, FIRST_LINK, ANNOUNCE = FIRST_LINK + 2, READY = ANNOUNCE };
 
-/* A table of fewer keys stays in the processor's cache anyway. */
-enum { CACHED_BELOW = 1 << 17 };
-
 struct span {
     size_t first, end;
 };

@@ -94,11 +94,6 @@ void option_reset(const struct option_row *row, void *owner)
         store(row, owner, OPTION_AUTO, OPTION_AUTO);
 }
 
-void option_copy(const struct option_row *row, void *to, const void *from)
-{
-    memcpy((char *)to + row->offset, (const char *)from + row->offset, sizeof(int64_t));
-}
-
 bool option_equal(const struct option_row *row, const void *a, const void *b)
 {
     return stored(row, a) == stored(row, b);

@@ -38,7 +38,6 @@ struct option_row {
 /* `owner` is the struct that the row's offset points into. Errors are usage errors. */
 bool option_parse(const struct option_row *row, void *owner, const char *text, struct error *err);
 void option_reset(const struct option_row *row, void *owner);
-void option_copy(const struct option_row *row, void *to, const void *from);
 bool option_equal(const struct option_row *row, const void *a, const void *b);
 /* The value in its stored unit. */
 double option_number(const struct option_row *row, const void *owner);

@@ -3,6 +3,7 @@
 #ifndef CORE_REQUEST_H
 #define CORE_REQUEST_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -86,5 +87,16 @@ struct request {
     uint8_t db;
     uint8_t class_id; /* below MAX_CLASSES */
 };
+
+/* Whether a request adds to keyspace_hits or keyspace_misses. */
+static inline bool request_is_read(const struct request *request)
+{
+    return request->op <= OP_GETDEL || request->op == OP_COPY || request->flags & REQUEST_READS_OLD;
+}
+
+static inline bool request_names_key(const struct request *request)
+{
+    return request->op < OP_FLUSHDB;
+}
 
 #endif

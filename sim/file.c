@@ -109,6 +109,14 @@ void output_abandon(struct output_file *file)
     file->stream = NULL;
 }
 
+bool output_close(struct output_file *file, bool is_written, struct error *err)
+{
+    if (is_written)
+        return output_commit(file, err);
+    output_abandon(file);
+    return false;
+}
+
 bool make_folder(const char *path, struct error *err)
 {
     char partial[PATH_MAX];

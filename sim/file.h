@@ -22,6 +22,8 @@ bool output_flush(struct output_file *file, struct error *err);
 /* Reports any write that failed since output_open, and closes the file either way. */
 bool output_commit(struct output_file *file, struct error *err);
 void output_abandon(struct output_file *file);
+/* Commits the file if `is_written`, and else abandons it. Returns whether it was kept. */
+bool output_close(struct output_file *file, bool is_written, struct error *err);
 
 /* Between these two, Ctrl-C and its kin wait, so that temporary files can be cleared away. */
 sigset_t interruptions_hold(void);

@@ -1,7 +1,7 @@
 #include "core/policies/queue.h"
 
 enum { WORD_BITS = 64, FIRST_CAPACITY = 256, ROOMY_BELOW = 1 << 21 };
-enum { PACK_AHEAD = 32, SCOUTED = 48, CACHED_BELOW = 1 << 17 };
+enum { PACK_AHEAD = 32, SCOUTED = 48 };
 
 int64_t weight_capacity(const struct keyspace *keyspace)
 {

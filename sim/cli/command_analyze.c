@@ -32,10 +32,7 @@ static bool write_json(cJSON *json, const char *path, struct error *err)
         cJSON_Delete(json);
         return false;
     }
-    if (put_json(json, file.stream, err))
-        return output_commit(&file, err);
-    output_abandon(&file);
-    return false;
+    return output_close(&file, put_json(json, file.stream, err), err);
 }
 
 static bool write_folder(const struct analysis *analysis, const struct source_info *info,

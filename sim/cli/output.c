@@ -76,10 +76,7 @@ static bool write_json(const struct results *results, const char *path, struct e
     struct output_file file;
     if (!output_open(&file, path, err))
         return false;
-    if (results_write(results, file.stream, err))
-        return output_commit(&file, err);
-    output_abandon(&file);
-    return false;
+    return output_close(&file, results_write(results, file.stream, err), err);
 }
 
 bool output_close_folder(struct folder *folder, bool is_written, struct error *err)

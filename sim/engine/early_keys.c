@@ -1,6 +1,5 @@
 #include "sim/engine/early_keys.h"
 
-#include "core/commands.h"
 #include "core/keys.h"
 
 enum { MOST_KEYS = 1 << 15, SLOT_COUNT = 4 * MOST_KEYS };

@@ -1,7 +1,5 @@
 #include "sim/engine/key_sample.h"
 
-#include "core/commands.h"
-
 #include <math.h>
 
 enum { SAMPLE_STREAM = 0x5a3b1e };

@@ -13,10 +13,8 @@ static bool find_usual_metric(const struct digest *digest, size_t *index, struct
         return true;
     cJSON *run = results_get(digest->results, 0, false, err);
     const cJSON *summary = field_of(run, "summary");
-    const bool is_full =
-        field_number(summary, "evicted_keys") > 0 || field_number(summary, "rejected_writes") > 0;
     if (field_number(summary, "keyspace_hits") + field_number(summary, "keyspace_misses") == 0)
-        *index = is_full ? METRIC_evicted_keys : METRIC_mean_stale_bytes;
+        *index = summary_shows_full(summary) ? METRIC_evicted_keys : METRIC_mean_stale_bytes;
     const bool found = run != NULL;
     cJSON_Delete(run);
     return found;

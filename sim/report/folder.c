@@ -45,10 +45,7 @@ bool folder_close(struct folder *folder, bool is_written, struct error *err)
         is_written = output_flush(&file->output, err);
     for (struct folder_file *file; (file = folder->files); free(file)) {
         folder->files = file->older;
-        if (is_written)
-            is_written = output_commit(&file->output, err);
-        else
-            output_abandon(&file->output);
+        is_written = output_close(&file->output, is_written, err);
     }
     return is_written;
 }

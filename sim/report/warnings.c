@@ -67,8 +67,7 @@ static double late_event(const struct suspect *suspect, struct phrase *text)
 static double small_sample(const struct suspect *suspect, struct phrase *text)
 {
     const double rate = field_number(suspect->config, "sample-rate");
-    const bool is_full = field_number(suspect->summary, "evicted_keys") > 0 ||
-                         field_number(suspect->summary, "rejected_writes") > 0;
+    const bool is_full = summary_shows_full(suspect->summary);
     const double keys = rate * field_number(suspect->summary, is_full ? "keys" : "created_keys");
     if (!(rate < 1 && keys < ENOUGH_SAMPLED_KEYS))
         return 0;

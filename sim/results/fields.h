@@ -38,4 +38,11 @@ static inline double field_metric(const cJSON *object, enum metric_id id)
     return field_number(object, metrics[id].name);
 }
 
+/* Whether a run reached its limit, by its summary. */
+static inline bool summary_shows_full(const cJSON *summary)
+{
+    return field_metric(summary, METRIC_evicted_keys) > 0 ||
+           field_metric(summary, METRIC_rejected_writes) > 0;
+}
+
 #endif

@@ -32,11 +32,6 @@ void analysis_destroy(struct analysis *analysis)
     free(analysis);
 }
 
-static bool is_read(const struct request *request)
-{
-    return request->op <= OP_GETDEL || request->op == OP_COPY || request->flags & REQUEST_READS_OLD;
-}
-
 static bool is_write(const struct request *request)
 {
     return (request->op >= OP_SET && request->op <= OP_SETRANGE) || request->op == OP_ADD;
@@ -81,7 +76,7 @@ static void count_request(struct analysis *analysis, struct seen_key *key,
     key->requests += key->requests < UINT32_MAX;
     key->uses += !refills && !closes && key->uses < UINT32_MAX;
     key->just_missed = false;
-    if (is_read(request))
+    if (request_is_read(request))
         count_read(group, key, request);
     count_ttl(group, key, request, store_ttl_ms(&analysis->store, request));
 }
