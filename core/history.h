@@ -2,7 +2,7 @@
  *
  * A key is noted as evicted when it is created, and corrected if it leaves another way: a miss and
  * the write that follows then share one look-up, and eviction needs none. No answer is needed at
- * once, so look-ups wait in a short queue, while their memory is fetched. */
+ * once, so look-ups wait in a short queue, and their memory is fetched together. */
 #ifndef CORE_HISTORY_H
 #define CORE_HISTORY_H
 
@@ -56,7 +56,6 @@ static inline void history_enqueue(struct history *history, uint64_t record, uin
 {
     if (RARELY(history->waiting == HISTORY_QUEUE))
         history_settle(history);
-    prefetch(&history->lines[history_home(record, history->line_count)]);
     history->queue[history->waiting].record = record;
     history->queue[history->waiting++].misses = misses;
 }

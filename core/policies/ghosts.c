@@ -94,9 +94,6 @@ void ghosts_prefetch(const struct ghosts *lists, size_t list_count, const uint64
     for (const struct ghosts *ghosts = lists; ghosts < lists + list_count; ghosts++)
         for (size_t i = 0; ghosts->count && i < count; i++)
             prefetch(bucket_of(ghosts, names[i]));
-    for (const struct ghosts *ghosts = lists; ghosts < lists + list_count; ghosts++)
-        for (size_t i = 0; ghosts->count && i < count; i++)
-            prefetch(ghost_at(ghosts, chain_of(ghosts, names[i])));
 }
 
 void ghosts_trim(struct ghosts *ghosts, int64_t weight)
