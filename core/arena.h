@@ -12,6 +12,9 @@
 /* 0 is no entry. Its slot exists and links to itself, so that chains can be walked past the end. */
 typedef uint32_t entry_id;
 
+/* An entry's distance from the first, in bytes: a shift less at each link of a chain. */
+typedef size_t entry_offset;
+
 enum entry_flag { ENTRY_STORED = 1, ENTRY_EXPIRES = 2, ENTRY_APPENDED = 4 };
 
 struct entry {
@@ -28,6 +31,21 @@ struct entry {
     uint8_t queue; /* these two belong to the reference policies */
     uint8_t hits;
 };
+
+static inline entry_offset offset_of_id(entry_id id)
+{
+    return id * sizeof(struct entry);
+}
+
+static inline entry_id id_of_offset(entry_offset offset)
+{
+    return (entry_id)(offset / sizeof(struct entry));
+}
+
+static inline struct entry *entry_at(const struct entry *entries, entry_offset offset)
+{
+    return (struct entry *)((const char *)entries + offset);
+}
 
 struct __attribute__((packed, aligned(4))) deadline {
     int64_t unix_ms;
@@ -54,6 +72,12 @@ void arena_init(struct arena *arena, struct allocator *allocator);
 void arena_grow(struct arena *arena);
 struct deadline *arena_deadline(struct arena *arena, entry_id id);
 union value_detail *arena_detail(struct arena *arena, entry_id id);
+
+/* A key's link in a chain of the main table or of the expires table. */
+static inline entry_id *arena_link(const struct arena *arena, bool of_deadlines, entry_id id)
+{
+    return of_deadlines ? &arena->deadlines[id].next : &arena->entries[id].next;
+}
 
 /* May move every array. */
 static inline entry_id arena_take(struct arena *arena)

@@ -69,12 +69,10 @@ static void replicate_as_is(const struct call *call)
     replicate(call, call->request->op, NO_DEADLINE);
 }
 
-static void refuse(const struct call *call)
+static NEVER_INLINE void refuse(struct keyspace *keyspace, const struct request *request)
 {
-    struct keyspace *keyspace = call->keyspace;
-    const struct request *request = call->request;
-    if (!has(call, REQUEST_SAME_KEY))
-        call->database->tallies[request->class_id].rejected++;
+    if (!(request->flags & REQUEST_SAME_KEY))
+        keyspace->databases[request->db].tallies[request->class_id].rejected++;
     if (keyspace->stats.first_refusal_ns < 0)
         keyspace->stats.first_refusal_ns = keyspace->now_ns;
     if (!key_find(keyspace, request->db, request->key))
@@ -109,7 +107,7 @@ static ALWAYS_INLINE bool admit(const struct call *call, uint8_t db, uint64_t ke
     const int64_t most = keyspace->settings.max_keys;
     if (!most || keyspace->key_count < most || keyspace->is_replica || eviction_free_slot(keyspace))
         return true;
-    refuse(call);
+    refuse(keyspace, call->request);
     return false;
 }
 
@@ -211,17 +209,26 @@ static void run_set(const struct call *call)
     store(call, id);
 }
 
+static NEVER_INLINE void store_missing(struct keyspace *keyspace, struct database *database,
+                                       const struct request *request)
+{
+    if (RARELY(keyspace->space.rehashing))
+        lookup_rehash_steps(keyspace, database, request->key);
+    store(&(struct call){keyspace, database, request}, 0);
+}
+
 /* The SET with which a client follows a miss: a command of its own, with its own eviction check. */
 static ALWAYS_INLINE void refill(struct keyspace *keyspace, struct database *database,
                                  const struct request *request)
 {
-    if (!make_room(keyspace, request, true)) {
-        refuse(&(struct call){keyspace, database, request});
-        return;
-    }
-    if (RARELY(keyspace->space.rehashing))
-        lookup_rehash_steps(keyspace, database, request->key);
-    store(&(struct call){keyspace, database, request}, 0);
+    const struct call call = {keyspace, database, request};
+    if (RARELY(!make_room(keyspace, request, true)))
+        refuse(keyspace, request);
+    else if (RARELY(has(&call, REQUEST_TTL)) || RARELY(keyspace->space.rehashing) ||
+             RARELY(keyspace->replication.send))
+        store_missing(keyspace, database, request);
+    else
+        create(&call, NO_DEADLINE);
 }
 
 static void run_peek(const struct call *call)
@@ -452,32 +459,40 @@ static NEVER_INLINE void run_command(struct keyspace *keyspace, const struct req
     if (make_room(keyspace, request, allocates) || !allocates || keyspace->obeying_master)
         commands[request->op].run(&call);
     else
-        refuse(&call);
+        refuse(keyspace, request);
 }
 
 static NEVER_INLINE void search_and_read(struct keyspace *keyspace, const struct request *request)
 {
-    struct database *database = keyspace_database(keyspace, request->db);
+    struct database *database = &keyspace->databases[request->db];
+    keyspace->request = request;
     if (!lookup_to_read(keyspace, database, request) && request->op == OP_FETCH)
         refill(keyspace, database, request);
 }
 
-/* `guess` is the request's key, or any other. A right one spares a read its search. */
-static ALWAYS_INLINE void serve(struct keyspace *keyspace, const struct request *request,
-                                entry_id guess)
+/* Serves the first read, and up to `count` for as long as they are alike and hit. Each guess is its
+ * request's key, or any other: a right one spares the search. */
+static ALWAYS_INLINE size_t serve_reads(struct keyspace *keyspace, const struct request *request,
+                                        const entry_offset *guesses, size_t count,
+                                        enum touch_mode mode)
 {
-    keyspace->request = request;
-    if (request->op > OP_GET) {
-        run_command(keyspace, request);
-        return;
+    struct entry *const entries = keyspace->space.arena.entries;
+    const uint32_t likeness = request_likeness(request);
+    const uint8_t db = request->db, class_id = request->class_id;
+    size_t hits = 0;
+    bool is_hit = !RARELY(keyspace->space.rehashing);
+    while (is_hit && (is_hit = is_plain_hit(keyspace, entries, guesses[hits], db, request->key))) {
+        if (mode == TOUCH_ORDER)
+            keyspace->request = request;
+        entry_touch(keyspace, entry_at(entries, guesses[hits]), id_of_offset(guesses[hits]), mode);
+        if (++hits == count || request_likeness(++request) != likeness)
+            break;
     }
-    make_room(keyspace, request, false);
-    if (RARELY(!is_plain_hit(keyspace, request, guess))) {
-        search_and_read(keyspace, request);
-        return;
-    }
-    count_read(keyspace, &keyspace->databases[request->db], request, true);
-    key_touch(keyspace, guess);
+    keyspace_database(keyspace, db)->tallies[class_id].hits += hits;
+    if (is_hit)
+        return hits;
+    search_and_read(keyspace, request);
+    return hits + 1;
 }
 
 /* Whether the event loop has work to do between this request and the one before it. */
@@ -488,34 +503,64 @@ static ALWAYS_INLINE bool must_wait(const struct keyspace *keyspace, const struc
            request != first && request->time_ns != request[-1].time_ns;
 }
 
-/* Returns the request that must wait, or else `end`. */
-static ALWAYS_INLINE const struct request *
-serve_group(struct keyspace *keyspace, const struct request *first, const struct request *request,
-            const struct request *end, const entry_id *guess)
+/* Returns how many were served before one that must wait. */
+static ALWAYS_INLINE size_t serve_group(struct keyspace *keyspace, const struct request *first,
+                                        const struct request *request, const entry_offset *guesses,
+                                        size_t count, enum touch_mode mode)
 {
-    /* Most traces count whole seconds, so the clock seldom has to move. */
-    while (request < end && !must_wait(keyspace, request, first)) {
+    const int64_t last_arrival_ns = request[count - 1].time_ns;
+    size_t left = count;
+    while (left && !must_wait(keyspace, request, first)) {
         keyspace_reach(keyspace, request->time_ns);
-        const int64_t arrival_ns = request->time_ns, reached_ns = keyspace->now_ns;
-        do
-            serve(keyspace, request++, *guess++);
-        while (request < end && request->time_ns == arrival_ns && keyspace->now_ns == reached_ns);
+        keyspace->request = request;
+        size_t served = 1;
+        if (request->op > OP_GET) {
+            run_command(keyspace, request);
+        } else {
+            /* Most traces count whole seconds, so the clock seldom has to move. */
+            const bool in_a_row =
+                request->time_ns == last_arrival_ns && !keyspace->space.limit_bytes;
+            make_room(keyspace, request, false);
+            served = serve_reads(keyspace, request, guesses, in_a_row ? left : 1, mode);
+        }
+        request += served;
+        guesses += served;
+        left -= served;
     }
-    return request;
+    return count - left;
 }
 
-size_t commands_serve(struct keyspace *keyspace, const struct request *requests, size_t count)
+static ALWAYS_INLINE size_t serve_groups(struct keyspace *keyspace, const struct request *requests,
+                                         size_t count, enum touch_mode mode)
 {
     struct lookahead *ahead = &keyspace->lookahead;
-    const struct request *request = requests, *const end = requests + count;
-    for (const struct request *last = requests; request == last && last < end;) {
+    size_t served = 0;
+    for (size_t offered = 0; served == offered && served < count;) {
         if (ahead->taken == ahead->ready)
-            lookahead_advance(keyspace, request, (size_t)(end - request));
-        last += least_of(end - request, ahead->ready - ahead->taken);
-        const struct request *from = request;
-        request = serve_group(keyspace, requests, from, last, &ahead->guesses[ahead->taken]);
-        ahead->taken += (uint32_t)(request - from);
+            lookahead_advance(keyspace, requests + served, count - served);
+        const size_t ready =
+            (size_t)least_of((int64_t)(count - served), ahead->ready - ahead->taken);
+        const size_t done = serve_group(keyspace, requests, requests + served,
+                                        &ahead->guesses[ahead->taken], ready, mode);
+        ahead->taken += (uint32_t)done;
+        offered += ready;
+        served += done;
     }
     keyspace->request = NULL;
-    return (size_t)(request - requests);
+    return served;
+}
+
+/* The loop is compiled once for each of the usual things that a hit does. */
+size_t commands_serve(struct keyspace *keyspace, const struct request *requests, size_t count)
+{
+    switch (keyspace->touch_mode) {
+    case TOUCH_STAMP:
+        return serve_groups(keyspace, requests, count, TOUCH_STAMP);
+    case TOUCH_HITS:
+        return serve_groups(keyspace, requests, count, TOUCH_HITS);
+    case TOUCH_REQUEUE:
+        return serve_groups(keyspace, requests, count, TOUCH_REQUEUE);
+    default:
+        return serve_groups(keyspace, requests, count, keyspace->touch_mode);
+    }
 }

@@ -6,7 +6,8 @@
 
 /* Serves the first request, and the following ones for as long as they arrive together or can start
  * before keyspace.horizon_ns. A request that gives the event loop work pulls the horizon in.
- * Returns the number served. Their databases must be below the `databases` setting. */
+ * Returns the number served. Their times must not fall, and their databases must be below the
+ * `databases` setting. */
 size_t commands_serve(struct keyspace *keyspace, const struct request *requests, size_t count);
 
 #endif

@@ -101,7 +101,7 @@ static ALWAYS_INLINE entry_id choose_victim(struct keyspace *keyspace)
 
 static ALWAYS_INLINE void evict(struct keyspace *keyspace, entry_id victim)
 {
-    key_remove(keyspace, victim, key_is_stale(keyspace, victim) ? EVICTED_STALE : EVICTED_LIVE);
+    key_evict(keyspace, victim);
     keyspace->now_ns += keyspace->settings.delete_cost_ns;
 }
 

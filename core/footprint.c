@@ -29,13 +29,19 @@ int64_t string_object_bytes_of_any(const struct footprint *model, int64_t length
                                    : size_class(model, string_bytes(length)) + OBJECT_BYTES;
 }
 
+static int64_t separate_name_bytes(const struct footprint *model, int64_t length)
+{
+    return size_class(model, string_bytes(length)) + model->dict_entry_bytes;
+}
+
 void footprint_init(struct footprint *model, enum key_layout layout, int64_t quantum)
 {
     model->layout = layout;
     model->quantum = quantum;
+    model->plain_names = layout == LAYOUT_SEPARATE ? TABULATED_NAMES : 0;
     model->dict_entry_bytes = size_class(model, DICT_ENTRY_BYTES);
     for (int64_t length = 0; length < TABULATED_NAMES; length++)
-        model->name_bytes[length] = (uint16_t)size_class(model, string_bytes(length));
+        model->name_bytes[length] = (uint16_t)separate_name_bytes(model, length);
     for (int64_t length = 0; length < TABULATED_STRINGS; length++)
         model->object_bytes[length] = (uint16_t)string_object_bytes_of_any(model, length);
 }
@@ -98,7 +104,9 @@ int64_t footprint_of_any(const struct footprint *model, const struct arena *aren
 {
     const struct entry *entry = &arena->entries[id];
     if (model->layout == LAYOUT_SEPARATE)
-        return separate_key_bytes(model, entry) + outside_bytes(model, arena, id) +
+        return separate_name_bytes(model, entry->key_bytes) +
+               (entry->flags & ENTRY_EXPIRES ? model->dict_entry_bytes : 0) +
+               outside_bytes(model, arena, id) +
                (entry->kind == VALUE_SMALL_INTEGER ? 0 : OBJECT_BYTES);
 
     const int64_t name = string_bytes(entry->key_bytes), value = entry->value_bytes;

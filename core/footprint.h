@@ -18,7 +18,8 @@ struct footprint {
     int64_t quantum;
     /* The rules below, worked out once for the usual lengths. */
     int64_t dict_entry_bytes;
-    uint16_t name_bytes[TABULATED_NAMES];
+    uint32_t plain_names; /* TABULATED_NAMES if names are allocated apart, or else 0 */
+    uint16_t name_bytes[TABULATED_NAMES]; /* with the table entry */
     uint16_t object_bytes[TABULATED_STRINGS];
 };
 
@@ -49,23 +50,28 @@ static inline int64_t string_object_bytes(const struct footprint *model, int64_t
 
 int64_t footprint_of_any(const struct footprint *model, const struct arena *arena, entry_id id);
 
-static ALWAYS_INLINE int64_t separate_key_bytes(const struct footprint *model,
+/* A plain key is a string without a deadline, whose parts are apart and of the usual lengths. */
+static ALWAYS_INLINE bool footprint_is_plain(const struct footprint *model,
+                                             const struct entry *entry)
+{
+    return entry->kind == VALUE_STRING && entry->key_bytes < model->plain_names &&
+           entry->flags == ENTRY_STORED && entry->value_bytes < TABULATED_STRINGS;
+}
+
+static ALWAYS_INLINE int64_t footprint_of_plain(const struct footprint *model,
                                                 const struct entry *entry)
 {
-    return (RARELY(entry->key_bytes >= TABULATED_NAMES)
-                ? size_class(model, string_bytes(entry->key_bytes))
-                : model->name_bytes[entry->key_bytes]) +
-           (model->dict_entry_bytes << !!(entry->flags & ENTRY_EXPIRES));
+    return model->name_bytes[entry->key_bytes] + model->object_bytes[entry->value_bytes];
 }
 
 static ALWAYS_INLINE int64_t footprint_of(const struct footprint *model, const struct arena *arena,
                                           entry_id id)
 {
-    const struct entry *entry = &arena->entries[id];
-    if (model->layout != LAYOUT_SEPARATE || entry->kind != VALUE_STRING ||
-        entry->flags & ENTRY_APPENDED)
-        return footprint_of_any(model, arena, id);
-    return separate_key_bytes(model, entry) + string_object_bytes(model, entry->value_bytes);
+    struct entry entry = arena->entries[id];
+    const int64_t deadline = entry.flags & ENTRY_EXPIRES ? model->dict_entry_bytes : 0;
+    entry.flags &= (uint8_t)~ENTRY_EXPIRES;
+    return footprint_is_plain(model, &entry) ? footprint_of_plain(model, &entry) + deadline
+                                             : footprint_of_any(model, arena, id);
 }
 
 /* The buffer of a string after APPEND or SETRANGE has made it `length` long. */

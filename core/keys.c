@@ -16,12 +16,17 @@ void key_add_stale_time(const struct keyspace *keyspace, entry_id id, int64_t un
     tally->stale_byte_s += stale_s * (double)key_bytes_used(keyspace, id);
 }
 
+static ALWAYS_INLINE void charge(struct keyspace *keyspace, int64_t bytes)
+{
+    keyspace->space.used_bytes += bytes;
+    keyspace->dataset_bytes += bytes;
+}
+
 /* Enters a key in the books (sign 1) or takes it out (-1), and returns its size. */
-static ALWAYS_INLINE int64_t book(struct keyspace *keyspace, entry_id id, int64_t sign)
+static NEVER_INLINE int64_t book(struct keyspace *keyspace, entry_id id, int64_t sign)
 {
     const int64_t bytes = key_bytes_used(keyspace, id);
-    keyspace->space.used_bytes += sign * bytes;
-    keyspace->dataset_bytes += sign * bytes;
+    charge(keyspace, sign * bytes);
     if (key_entry(keyspace, id)->flags & ENTRY_EXPIRES) {
         calendar_book(&keyspace->calendar, keyspace->allocator, key_stale_from_ns(keyspace, id),
                       (struct amount){sign, sign * bytes});
@@ -89,19 +94,26 @@ ALWAYS_INLINE void key_start_usage(struct keyspace *keyspace, entry_id id)
                 : keyspace->usage.lru_clock;
 }
 
+static NEVER_INLINE void note_growth(struct keyspace *keyspace, uint8_t db)
+{
+    keyspace->growths[keyspace->growth_count++ % MOST_GROWTHS] =
+        (struct growth){keyspace->now_ns, keyspace->databases[db].main.arrays[1].size, db};
+}
+
 ALWAYS_INLINE void key_enter(struct keyspace *keyspace, struct database *database, entry_id id,
                              int64_t deadline_ms)
 {
-    struct table_space *space = &keyspace->space;
     const struct entry *entry = key_entry(keyspace, id);
-    if (RARELY(table_insert(space, &database->main, id)))
-        keyspace->growths[keyspace->growth_count++ % MOST_GROWTHS] =
-            (struct growth){keyspace->now_ns, database->main.arrays[1].size, entry->db};
+    if (RARELY(table_insert(&keyspace->space, &database->main, id)))
+        note_growth(keyspace, entry->db);
     if (deadline_ms != NO_DEADLINE)
         key_set_deadline(keyspace, id, deadline_ms);
     keyspace->key_count++;
     database->tallies[entry->class_id].created++;
-    book(keyspace, id, 1);
+    if (RARELY(!footprint_is_plain(&keyspace->footprint, entry)))
+        book(keyspace, id, 1);
+    else
+        charge(keyspace, footprint_of_plain(&keyspace->footprint, entry));
     keyspace_note_peak(keyspace);
     history_note(&keyspace->history, entry->db, entry->key, MISS_EVICTED);
     key_start_usage(keyspace, id);
@@ -145,7 +157,7 @@ void key_end_change(struct keyspace *keyspace, entry_id id, int64_t bytes_before
     keyspace_note_peak(keyspace);
     if (policy->score == SCORE_UNMODIFIED && !keyspace->space.forked)
         key_entry(keyspace, id)->usage = keyspace->usage.lru_clock;
-    if (keyspace->order.reweigh && !keyspace->settings.max_keys)
+    if (keyspace->weighs_bytes)
         keyspace->order.reweigh(keyspace, id, bytes - bytes_before);
 }
 
@@ -206,24 +218,56 @@ static bool frees_lazily(const struct settings *settings, enum departure why)
     return is_eviction(why) ? settings->lazy_free_eviction : settings->lazy_free_expiry;
 }
 
-ALWAYS_INLINE void key_remove(struct keyspace *keyspace, entry_id id, enum departure why)
+static NEVER_INLINE void announce_departure(struct keyspace *keyspace, entry_id id,
+                                            enum departure why)
 {
     const struct entry *entry = key_entry(keyspace, id);
-    struct database *database = &keyspace->databases[entry->db];
     OBSERVE(keyspace, .what = SEEN_DEPARTURE, .departure = why, .db = entry->db, .id = id,
             .key = entry->key);
-    record_departure(keyspace, id, why);
-    if (RARELY(keyspace->replication.send) && why != DELETED)
+    if (why != DELETED)
         key_send_del(keyspace, id);
-    if (!is_eviction(why) && keyspace->order.remove)
-        keyspace->order.remove(keyspace, id);
+}
+
+/* Takes a key out of the books, and frees its value and its deadline. */
+static NEVER_INLINE void strip(struct keyspace *keyspace, struct database *database, entry_id id,
+                               enum departure why)
+{
     book(keyspace, id, -1);
-    if (RARELY(entry_is_collection(entry)))
+    if (entry_is_collection(key_entry(keyspace, id)))
         key_drop_value(keyspace, id, frees_lazily(&keyspace->settings, why));
     clear_deadline(keyspace, database, id);
+}
+
+static ALWAYS_INLINE void depart(struct keyspace *keyspace, entry_id id, enum departure why)
+{
+    if (RARELY(keyspace->observer.see) || RARELY(keyspace->replication.send))
+        announce_departure(keyspace, id, why);
+    const struct entry *entry = key_entry(keyspace, id);
+    struct database *database = &keyspace->databases[entry->db];
+    record_departure(keyspace, id, why);
+    if (!is_eviction(why) && keyspace->order.remove)
+        keyspace->order.remove(keyspace, id);
+    if (RARELY(!footprint_is_plain(&keyspace->footprint, entry)) ||
+        RARELY(keyspace->space.rehashing))
+        strip(keyspace, database, id, why);
+    else
+        charge(keyspace, -footprint_of_plain(&keyspace->footprint, entry));
     table_remove(&keyspace->space, &database->main, id);
     arena_give_back(&keyspace->space.arena, id);
     keyspace->key_count--;
+}
+
+NEVER_INLINE void key_remove(struct keyspace *keyspace, entry_id id, enum departure why)
+{
+    depart(keyspace, id, why);
+}
+
+ALWAYS_INLINE void key_evict(struct keyspace *keyspace, entry_id id)
+{
+    if (RARELY(key_is_stale(keyspace, id)))
+        key_remove(keyspace, id, EVICTED_STALE);
+    else
+        depart(keyspace, id, EVICTED_LIVE);
 }
 
 void key_delete(struct keyspace *keyspace, entry_id id, bool in_background)

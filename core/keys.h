@@ -49,18 +49,26 @@ static inline bool key_is_stale(const struct keyspace *keyspace, entry_id id)
            key_stale_from_ns(keyspace, id) <= keyspace->now_ns;
 }
 
+/* `mode` is the keyspace's own, which a caller may know as a constant. */
+static ALWAYS_INLINE void entry_touch(struct keyspace *keyspace, struct entry *entry, entry_id id,
+                                      enum touch_mode mode)
+{
+    entry->used_s = keyspace->now_s;
+    if (mode == TOUCH_STAMP)
+        entry->usage = keyspace->usage.lru_clock;
+    else if (mode == TOUCH_COUNT)
+        entry->usage = lfu_touched(&keyspace->usage, entry->usage, &keyspace->sampling.random);
+    else if (mode == TOUCH_HITS)
+        entry->hits = (uint8_t)(entry->hits + (entry->hits < keyspace->order.most_hits));
+    else if (mode == TOUCH_REQUEUE && !RARELY(entry->queue))
+        ring_move_to_back(&keyspace->queues[0].ring, entry, id);
+    else if (mode != TOUCH_NOTHING)
+        keyspace->order.touch(keyspace, id);
+}
+
 static ALWAYS_INLINE void key_touch(struct keyspace *keyspace, entry_id id)
 {
-    struct entry *entry = key_entry(keyspace, id);
-    entry->used_s = keyspace->now_s;
-    if (keyspace->touch_mode == TOUCH_ORDER)
-        keyspace->order.touch(keyspace, id);
-    else if (keyspace->touch_mode == TOUCH_STAMP)
-        entry->usage = keyspace->usage.lru_clock;
-    else if (keyspace->touch_mode == TOUCH_HITS)
-        entry->hits = (uint8_t)(entry->hits + (entry->hits < keyspace->order.most_hits));
-    else if (keyspace->touch_mode == TOUCH_COUNT)
-        entry->usage = lfu_touched(&keyspace->usage, entry->usage, &keyspace->sampling.random);
+    entry_touch(keyspace, key_entry(keyspace, id), id, keyspace->touch_mode);
 }
 
 static inline void keyspace_note_peak(struct keyspace *keyspace)
@@ -101,6 +109,7 @@ void key_set_deadline(struct keyspace *keyspace, entry_id id, int64_t deadline_m
 void key_drop_value(struct keyspace *keyspace, entry_id id, bool in_background);
 
 void key_remove(struct keyspace *keyspace, entry_id id, enum departure why);
+void key_evict(struct keyspace *keyspace, entry_id id);
 /* A removal by a command, each of which has its own rule for freeing a large collection. */
 void key_delete(struct keyspace *keyspace, entry_id id, bool in_background);
 /* Tells the replica, if there is one, that a key has gone. */

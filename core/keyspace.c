@@ -39,14 +39,20 @@ void keyspace_read_clocks(struct keyspace *keyspace)
     keyspace->clocks_expire_ns = keyspace->now_ns + valid_ns;
 }
 
+static enum touch_mode touch_mode_of(const struct policy *policy, bool forked)
+{
+    const struct order *order = policy->order;
+    if (order)
+        return order->requeues_hits ? TOUCH_REQUEUE : order->touch ? TOUCH_ORDER : TOUCH_HITS;
+    if (forked || policy->score == SCORE_UNMODIFIED)
+        return TOUCH_NOTHING;
+    return policy->score == SCORE_RARITY ? TOUCH_COUNT : TOUCH_STAMP;
+}
+
 void keyspace_set_forked(struct keyspace *keyspace, bool forked)
 {
-    const struct policy *policy = keyspace->policy;
     keyspace->space.forked = forked;
-    keyspace->touch_mode = policy->order ? (policy->order->touch ? TOUCH_ORDER : TOUCH_HITS)
-                           : forked || policy->score == SCORE_UNMODIFIED ? TOUCH_NOTHING
-                           : policy->score == SCORE_RARITY               ? TOUCH_COUNT
-                                                                         : TOUCH_STAMP;
+    keyspace->touch_mode = touch_mode_of(keyspace->policy, forked);
 }
 
 struct use {
@@ -71,6 +77,10 @@ static void restart_usage(struct keyspace *keyspace)
     release_all(&keyspace->order_allocator);
     if (order)
         keyspace->order_state = allocate(&keyspace->order_allocator, 1, order->state_bytes);
+    for (size_t i = 0; i < keyspace->order.queue_count; i++) {
+        ring_init(&keyspace->queues[i].ring, arena, &keyspace->order_allocator);
+        keyspace->queues[i].bytes = 0;
+    }
     struct use *uses = allocate(keyspace->allocator, keyspace->key_count, sizeof *uses);
     size_t count = 0;
     for (entry_id id = 0; (id = arena_next(arena, id));)
@@ -99,6 +109,7 @@ static void apply(struct keyspace *keyspace, const struct settings *settings,
     keyspace->settings = *settings;
     keyspace->policy = policy;
     keyspace->order = policy->order ? *policy->order : (struct order){0};
+    keyspace->weighs_bytes = keyspace->order.reweigh && !settings->max_keys;
     keyspace->space.limit_bytes = settings->maxmemory_bytes;
     keyspace->space.used_bytes +=
         settings->base_bytes + settings->client_bytes - old.base_bytes - old.client_bytes;

@@ -22,7 +22,7 @@ struct database {
 };
 
 /* What a touch does to an entry. */
-enum touch_mode { TOUCH_NOTHING, TOUCH_STAMP, TOUCH_COUNT, TOUCH_HITS, TOUCH_ORDER };
+enum touch_mode { TOUCH_NOTHING, TOUCH_STAMP, TOUCH_COUNT, TOUCH_HITS, TOUCH_REQUEUE, TOUCH_ORDER };
 
 struct cycle_state {
     uint32_t next_db;
@@ -60,6 +60,8 @@ struct keyspace {
     float now_s;
     enum touch_mode touch_mode;
     struct order order; /* a copy of an exact policy's, one load nearer; or zeroes */
+    struct queue queues[MOST_QUEUES];
+    bool weighs_bytes; /* the policy reads the `bytes` of its queues */
     struct table_space space;
     uint32_t key_count, deadline_count;
     int64_t dataset_bytes;

@@ -2,115 +2,117 @@
 
 #include "core/keyspace.h"
 
-/* How many groups behind the first stage each of the others works. A group's later links are
- * followed during the step that is left free. */
-enum stage { FETCH_BUCKETS, READ_BUCKETS, FIRST_LINK, ANNOUNCE = FIRST_LINK + 2, READY = ANNOUNCE };
+/* How many groups behind the first stage each of the others works. */
+enum { FETCH_BUCKETS, READ_BUCKETS, FIRST_LINK, SECOND_LINK, LAST_LINK, READY };
 
-struct span {
-    size_t first, end;
+struct group {
+    const struct request *requests;
+    uint32_t *hashes;
+    entry_offset *guesses;
 };
 
-static struct span span_at(const struct lookahead *ahead, enum stage stage)
+#define FOR_GROUP(i) _Pragma("GCC unroll 16") for (size_t i = 0; i < LOOKAHEAD_GROUP; i++)
+
+/* False if the stage has no whole group. The last few requests of a window go without a guess. */
+static ALWAYS_INLINE bool group_at(struct lookahead *ahead, const struct request *window,
+                                   size_t stage, struct group *group)
 {
-    const int64_t first = (int64_t)ahead->stage_front - (int64_t)stage * LOOKAHEAD_GROUP;
-    return (struct span){(size_t)most_of(first, 0),
-                         (size_t)most_of(least_of(first + LOOKAHEAD_GROUP, ahead->count), 0)};
+    const size_t first = ahead->stage_front - stage * LOOKAHEAD_GROUP;
+    if (RARELY(first >= ahead->count / LOOKAHEAD_GROUP * LOOKAHEAD_GROUP))
+        return false;
+    *group = (struct group){window + first, ahead->hashes + first, ahead->guesses + first};
+    return true;
 }
 
-/* Between these two stages, a request's guess holds its hash. */
-static ALWAYS_INLINE void visit_buckets(struct keyspace *keyspace, const struct request *window,
-                                        enum stage stage)
+static ALWAYS_INLINE void visit_bucket(const struct table_space *space,
+                                       const struct bucket_array *array, struct group group,
+                                       size_t i, size_t stage)
+{
+    if (stage == FETCH_BUCKETS) {
+        group.hashes[i] = table_hash(space, group.requests[i].key);
+        prefetch(&array->heads[group.hashes[i] & array->mask]);
+    } else {
+        group.guesses[i] = offset_of_id(array->heads[group.hashes[i] & array->mask]);
+        prefetch(entry_at(space->arena.entries, group.guesses[i]));
+    }
+}
+
+static ALWAYS_INLINE void visit_buckets(const struct keyspace *keyspace, struct group group,
+                                        size_t stage)
 {
     const struct table_space space = keyspace->space;
-    const struct span span = span_at(&keyspace->lookahead, stage);
-    entry_id *const guesses = keyspace->lookahead.guesses;
-    for (size_t i = span.first; i < span.end;) {
-        const struct bucket_array array = keyspace->databases[window[i].db].main.arrays[0];
-        const size_t end_of_db = keyspace->open_count == 1 ? span.end : i + 1;
-#pragma GCC unroll 4
-        for (; i < end_of_db; i++) {
-            if (stage == FETCH_BUCKETS) {
-                guesses[i] = table_hash(&space, window[i].key);
-                prefetch(&array.heads[guesses[i] & array.mask]);
-            } else {
-                guesses[i] = array.heads[guesses[i] & array.mask];
-                prefetch(&space.arena.entries[guesses[i]]);
-            }
-        }
+    if (RARELY(keyspace->open_count > 1)) {
+        for (size_t i = 0; i < LOOKAHEAD_GROUP; i++)
+            visit_bucket(&space, keyspace->databases[group.requests[i].db].main.arrays, group, i,
+                         stage);
+        return;
+    }
+    const struct bucket_array array = keyspace->databases[group.requests->db].main.arrays[0];
+    FOR_GROUP(i)
+    visit_bucket(&space, &array, group, i, stage);
+}
+
+static ALWAYS_INLINE void follow_link(const struct entry *entries, struct group group)
+{
+    FOR_GROUP(i)
+    {
+        group.guesses[i] = chain_step(entries, group.guesses[i], group.requests[i].key);
+        prefetch(entry_at(entries, group.guesses[i]));
     }
 }
 
-/* Moves a guess on along its chain unless it is right. Returns whether it needs another look. */
-static ALWAYS_INLINE bool follow(const struct entry *entries, entry_id *guess, uint64_t key)
+static NEVER_INLINE void fetch_deadlines(const struct keyspace *keyspace,
+                                         const entry_offset *guesses)
 {
-    const size_t id = *guess, next = entries[id].next;
-    const uint64_t found = entries[id].key;
-    *guess = (entry_id)pick_if_equal(key, found, id, next);
-    const size_t pending = pick_if_equal(key, found, 0, next);
-    prefetch(&entries[pending]);
-    return pending != 0;
+    FOR_GROUP(i)
+    prefetch(&keyspace->space.arena.deadlines[id_of_offset(guesses[i])]);
 }
 
-static void follow_chains(struct keyspace *keyspace, const struct request *window)
+static ALWAYS_INLINE void fetch_ring_words(const struct keyspace *keyspace,
+                                           const entry_offset *guesses)
 {
-    struct lookahead *ahead = &keyspace->lookahead;
-    const struct entry *entries = keyspace->space.arena.entries;
-    const size_t were_open = ahead->open_count;
-    size_t open_count = 0;
-    for (size_t turn = 0; turn < were_open; turn++) {
-        const size_t i = ahead->open[open_count] = ahead->open[turn];
-        open_count += follow(entries, &ahead->guesses[i], window[i].key);
-    }
-    const struct span span = span_at(ahead, FIRST_LINK);
-#pragma GCC unroll 2
-    for (size_t i = span.first; i < span.end; i++) {
-        ahead->open[open_count] = i;
-        open_count += follow(entries, &ahead->guesses[i], window[i].key);
-    }
-    ahead->open_count = (uint32_t)open_count;
-}
-
-static void fetch_deadlines(const struct keyspace *keyspace)
-{
-    const struct span span = span_at(&keyspace->lookahead, ANNOUNCE);
-    for (size_t i = span.first; i < span.end; i++)
-        prefetch(&keyspace->space.arena.deadlines[keyspace->lookahead.guesses[i]]);
+    FOR_GROUP(i)
+    prefetch(ring_word(&keyspace->queues[0].ring,
+                       entry_at(keyspace->space.arena.entries, guesses[i])->usage));
 }
 
 /* The buckets that a write or a rehash needs, beside the one that the guess comes from. */
-static void fetch_other_buckets(const struct keyspace *keyspace, const struct request *window)
+static ALWAYS_INLINE void fetch_other_buckets(const struct keyspace *keyspace, struct group group)
 {
-    const struct span span = span_at(&keyspace->lookahead, ANNOUNCE);
-    for (size_t i = span.first; i < span.end; i++) {
-        const struct database *database = &keyspace->databases[window[i].db];
+    for (size_t i = 0; i < LOOKAHEAD_GROUP; i++) {
+        const struct database *database = &keyspace->databases[group.requests[i].db];
         const struct bucket_array *main =
             &database->main.arrays[table_is_rehashing(&database->main)];
         const struct bucket_array *expires =
             &database->expires.arrays[table_is_rehashing(&database->expires)];
-        const uint32_t hash = table_hash(&keyspace->space, window[i].key);
-        prefetch(&main->heads[hash & main->mask]);
-        prefetch(&expires->heads[hash & expires->mask]);
+        prefetch(&main->heads[group.hashes[i] & main->mask]);
+        prefetch(&expires->heads[group.hashes[i] & expires->mask]);
     }
 }
 
-static void announce_hits(const struct keyspace *keyspace)
+static ALWAYS_INLINE void announce_misses(struct keyspace *keyspace, struct group group)
 {
-    const struct span span = span_at(&keyspace->lookahead, ANNOUNCE);
-    if (span.first < span.end)
-        keyspace->order.prepare_touch(keyspace, &keyspace->lookahead.guesses[span.first],
-                                      span.end - span.first);
-}
-
-static void announce_misses(struct keyspace *keyspace, const struct request *window)
-{
-    const struct span span = span_at(&keyspace->lookahead, ANNOUNCE);
     uint64_t names[LOOKAHEAD_GROUP];
     size_t missing = 0;
-    for (size_t i = span.first; i < span.end; i++) {
-        names[missing] = history_record(window[i].db, window[i].key);
-        missing += !keyspace->lookahead.guesses[i];
+    FOR_GROUP(i)
+    {
+        names[missing] = history_record(group.requests[i].db, group.requests[i].key);
+        missing += !group.guesses[i];
     }
     keyspace->order.prepare(keyspace, names, missing);
+}
+
+/* Fetches what serving the group will need beyond its entries. */
+static ALWAYS_INLINE void announce(struct keyspace *keyspace, struct group group)
+{
+    if (keyspace->deadline_count)
+        fetch_deadlines(keyspace, group.guesses);
+    if (RARELY(keyspace->space.rehashing || keyspace->deadline_count > CACHED_BELOW))
+        fetch_other_buckets(keyspace, group);
+    if (keyspace->touch_mode == TOUCH_REQUEUE)
+        fetch_ring_words(keyspace, group.guesses);
+    if (keyspace->order.prepare)
+        announce_misses(keyspace, group);
 }
 
 NEVER_INLINE void lookahead_advance(struct keyspace *keyspace, const struct request *requests,
@@ -119,22 +121,21 @@ NEVER_INLINE void lookahead_advance(struct keyspace *keyspace, const struct requ
     struct lookahead *ahead = &keyspace->lookahead;
     if (ahead->taken == ahead->count) {
         ahead->count = (uint32_t)least_of((int64_t)count, LOOKAHEAD_WINDOW);
-        ahead->ready = ahead->taken = ahead->stage_front = ahead->open_count = 0;
+        ahead->ready = ahead->taken = ahead->stage_front = 0;
     }
     const struct request *window = requests - ahead->taken;
-    while (ahead->ready == ahead->taken) {
-        visit_buckets(keyspace, window, FETCH_BUCKETS);
-        follow_chains(keyspace, window);
-        visit_buckets(keyspace, window, READ_BUCKETS);
-        if (keyspace->deadline_count)
-            fetch_deadlines(keyspace);
-        if (keyspace->space.rehashing || keyspace->deadline_count > CACHED_BELOW)
-            fetch_other_buckets(keyspace, window);
-        if (keyspace->order.prepare_touch)
-            announce_hits(keyspace);
-        if (keyspace->order.prepare)
-            announce_misses(keyspace, window);
-        ahead->ready = (uint32_t)span_at(ahead, READY).end;
+    do {
+        struct group group;
+        if (group_at(ahead, window, FETCH_BUCKETS, &group))
+            visit_buckets(keyspace, group, FETCH_BUCKETS);
+        for (size_t stage = FIRST_LINK; stage <= LAST_LINK; stage++)
+            if (group_at(ahead, window, stage, &group))
+                follow_link(keyspace->space.arena.entries, group);
+        if (group_at(ahead, window, READ_BUCKETS, &group))
+            visit_buckets(keyspace, group, READ_BUCKETS);
+        if (group_at(ahead, window, LAST_LINK, &group))
+            announce(keyspace, group);
         ahead->stage_front += LOOKAHEAD_GROUP;
-    }
+    } while (ahead->stage_front <= READY * LOOKAHEAD_GROUP);
+    ahead->ready = (uint32_t)least_of(ahead->stage_front - READY * LOOKAHEAD_GROUP, ahead->count);
 }

@@ -8,7 +8,7 @@
 
 #include "core/arena.h"
 
-enum { LOOKAHEAD_WINDOW = 512, LOOKAHEAD_GROUP = 32 };
+enum { LOOKAHEAD_WINDOW = 512, LOOKAHEAD_GROUP = 16 };
 
 struct keyspace;
 
@@ -18,9 +18,8 @@ struct lookahead {
     uint32_t ready;       /* those before it have their guess */
     uint32_t taken;       /* those before it have been served */
     uint32_t stage_front; /* the next to enter the first stage */
-    uint32_t open_count;
-    size_t open[LOOKAHEAD_WINDOW]; /* those that are still on their way along a chain */
-    entry_id guesses[LOOKAHEAD_WINDOW];
+    uint32_t hashes[LOOKAHEAD_WINDOW];
+    entry_offset guesses[LOOKAHEAD_WINDOW];
 };
 
 /* Readies the guesses for the first few of the requests, which follow those taken so far. */

@@ -20,15 +20,14 @@ static ALWAYS_INLINE entry_id lookup(struct keyspace *keyspace, struct database 
     return id && key_is_stale(keyspace, id) ? lookup_met_stale(keyspace, id) : id;
 }
 
-/* Whether `lookup` would return the guess, and do nothing else. */
-static ALWAYS_INLINE bool is_plain_hit(const struct keyspace *keyspace,
-                                       const struct request *request, entry_id guess)
+/* Whether `lookup` would return the guess and do nothing else, given that no table is rehashing. */
+static ALWAYS_INLINE bool is_plain_hit(const struct keyspace *keyspace, const struct entry *entries,
+                                       entry_offset guess, uint8_t db, uint64_t key)
 {
-    const struct entry *entry = key_entry(keyspace, guess);
-    return entry->key == request->key && !RARELY(entry->db != request->db) &&
-           !RARELY(keyspace->space.rehashing) &&
+    const struct entry *entry = entry_at(entries, guess);
+    return entry->key == key && !RARELY(entry->db != db) &&
            (!RARELY(entry->flags != ENTRY_STORED) ||
-            (entry->flags && !key_is_stale(keyspace, guess)));
+            (entry->flags && !key_is_stale(keyspace, id_of_offset(guess))));
 }
 
 static ALWAYS_INLINE void count_read(struct keyspace *keyspace, const struct database *database,

@@ -3,7 +3,7 @@
 #ifndef CORE_POLICY_H
 #define CORE_POLICY_H
 
-#include "core/arena.h"
+#include "core/ring.h"
 #include "core/server.h"
 
 struct keyspace;
@@ -16,6 +16,14 @@ enum score {
     SCORE_UNMODIFIED, /* LRM: as LRU, but only changes move the stamp */
     SCORE_RARITY,     /* LFU */
     SCORE_DEADLINE,
+};
+
+enum { MOST_QUEUES = 3 };
+
+/* See policies/queue.h. */
+struct queue {
+    struct ring ring;
+    int64_t bytes;
 };
 
 /* An exact policy. Its state is zeroed memory at keyspace.order_state; it owns the `usage`, `queue`
@@ -35,8 +43,8 @@ struct order {
     void (*reweigh)(struct keyspace *keyspace, entry_id id, int64_t change);
     /* Optional, and only for speed: these names may soon be expected, or evicted. */
     void (*prepare)(const struct keyspace *keyspace, const uint64_t *names, size_t count);
-    /* The same for `touch`. An id may be that of no key. */
-    void (*prepare_touch)(const struct keyspace *keyspace, const entry_id *ids, size_t count);
+    uint8_t queue_count; /* of keyspace.queues that it uses */
+    bool requeues_hits;  /* a hit in queue 0 sends the key to its back, without `touch` */
     uint8_t most_hits;
     bool needs_future; /* reads request.next_use */
 };

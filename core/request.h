@@ -88,6 +88,13 @@ struct request {
     uint8_t class_id; /* below MAX_CLASSES */
 };
 
+/* Equal for requests of one operation, kind, database and class. */
+static inline uint32_t request_likeness(const struct request *request)
+{
+    return (uint32_t)request->op | (uint32_t)request->kind << 8 | (uint32_t)request->db << 16 |
+           (uint32_t)request->class_id << 24;
+}
+
 /* Whether a request adds to keyspace_hits or keyspace_misses. */
 static inline bool request_is_read(const struct request *request)
 {

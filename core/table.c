@@ -4,7 +4,9 @@ enum { EMPTY_VISITS_PER_STEP = 10, PREFETCH_BUCKETS = 16, FETCHED_LINKS = 3 };
 
 void table_init(struct table *table, bool of_deadlines)
 {
-    *table = (struct table){.arrays[0].heads = &table->no_bucket, .of_deadlines = of_deadlines};
+    *table = (struct table){.arrays[0].heads = &table->no_bucket,
+                            .quiet_above = UINT32_MAX,
+                            .of_deadlines = of_deadlines};
 }
 
 static uint32_t size_for(const struct table_rules *rules, uint64_t keys)
@@ -35,6 +37,23 @@ void table_clear(struct table_space *space, struct table *table)
     table_init(table, table->of_deadlines);
 }
 
+/* The most keys at which an array may shrink. */
+static uint64_t shrinks_at(const struct table_rules *rules, uint32_t size)
+{
+    return (uint64_t)size * rules->bucket_slots * rules->shrink_per_mille / 1000;
+}
+
+static void note_quiet_range(const struct table_rules *rules, struct table *table)
+{
+    const uint32_t size = table->arrays[0].size;
+    const bool can_be_quiet =
+        !table_is_rehashing(table) && !table->of_deadlines && !rules->overflow_bytes;
+    table->quiet_below = can_be_quiet ? size * rules->bucket_slots : 0;
+    table->quiet_above = !can_be_quiet            ? UINT32_MAX
+                         : rules->resizes_eagerly ? (uint32_t)shrinks_at(rules, size) + 1
+                                                  : 0;
+}
+
 static void finish_if_moved(struct table_space *space, struct table *table)
 {
     if (table->arrays[0].keys)
@@ -44,6 +63,7 @@ static void finish_if_moved(struct table_space *space, struct table *table)
     table->arrays[1] = (struct bucket_array){0};
     table->moved = 0;
     space->rehashing--;
+    note_quiet_range(space->rules, table);
 }
 
 void table_resize(struct table_space *space, struct table *table, uint32_t size)
@@ -52,6 +72,7 @@ void table_resize(struct table_space *space, struct table *table, uint32_t size)
     table->arrays[1] = (struct bucket_array){.heads = heads, .mask = size - 1, .size = size};
     space->used_bytes += array_bytes(space, size);
     space->rehashing++;
+    note_quiet_range(space->rules, table);
     finish_if_moved(space, table);
 }
 
@@ -90,9 +111,8 @@ static uint32_t shrunk_size(const struct table_space *space, const struct table 
 {
     const struct table_rules *rules = space->rules;
     const struct bucket_array *array = &table->arrays[0];
-    if ((uint64_t)array->keys * 1000 >
-            (uint64_t)array->size * rules->bucket_slots * rules->shrink_per_mille ||
-        array->size <= rules->least_buckets || table_is_rehashing(table) || space->forked)
+    if (array->keys > shrinks_at(rules, array->size) || array->size <= rules->least_buckets ||
+        table_is_rehashing(table) || space->forked)
         return 0;
     const uint32_t size = size_for(rules, array->keys);
     return rules->shrink_refusable && maxmemory_refuses(space, table, size) ? 0 : size;
@@ -119,15 +139,17 @@ static NEVER_INLINE int64_t overflow_step(const struct table_space *space,
     return overflows ? rules->overflow_bytes : 0;
 }
 
-static ALWAYS_INLINE void chain_push(struct table_space *space, const struct table *table,
-                                     struct bucket_array *array, entry_id id)
+static ALWAYS_INLINE entry_id *head_of(const struct table_space *space,
+                                       const struct bucket_array *array, entry_id id)
 {
-    entry_id *head = &array->heads[table_hash(space, space->arena.entries[id].key) & array->mask];
-    if (RARELY(space->rules->overflow_bytes))
-        space->used_bytes += overflow_step(space, table, *head);
-    *table_link(space, table, id) = *head;
+    return &array->heads[table_hash(space, space->arena.entries[id].key) & array->mask];
+}
+
+static ALWAYS_INLINE void chain_push(const struct arena *arena, bool of_deadlines, entry_id *head,
+                                     entry_id id)
+{
+    *arena_link(arena, of_deadlines, id) = *head;
     *head = id;
-    array->keys++;
 }
 
 static ALWAYS_INLINE entry_id *pick_link(entry_id *link, entry_id id, entry_id *next)
@@ -136,20 +158,37 @@ static ALWAYS_INLINE entry_id *pick_link(entry_id *link, entry_id id, entry_id *
     return (entry_id *)(uintptr_t)pick_if_equal(*link, id, (uintptr_t)link, (uintptr_t)next);
 }
 
-static ALWAYS_INLINE bool chain_cut(struct table_space *space, const struct table *table,
-                                    struct bucket_array *array, entry_id id)
+static ALWAYS_INLINE bool chain_cut(const struct arena *arena, bool of_deadlines, entry_id *link,
+                                    entry_id id)
 {
-    entry_id *head = &array->heads[table_hash(space, space->arena.entries[id].key) & array->mask];
-    entry_id *link = head;
     /* As in chain_find, the first steps are taken without a branch. */
-    link = pick_link(link, id, table_link(space, table, *link));
-    link = pick_link(link, id, table_link(space, table, *link));
-    while (*link != id) {
+    link = pick_link(link, id, arena_link(arena, of_deadlines, *link));
+    link = pick_link(link, id, arena_link(arena, of_deadlines, *link));
+    while (RARELY(*link != id)) {
         if (!*link)
             return false;
-        link = table_link(space, table, *link);
+        link = arena_link(arena, of_deadlines, *link);
     }
-    *link = *table_link(space, table, id);
+    *link = *arena_link(arena, of_deadlines, id);
+    return true;
+}
+
+static ALWAYS_INLINE void array_add(struct table_space *space, const struct table *table,
+                                    struct bucket_array *array, entry_id id)
+{
+    entry_id *head = head_of(space, array, id);
+    if (RARELY(space->rules->overflow_bytes))
+        space->used_bytes += overflow_step(space, table, *head);
+    chain_push(&space->arena, table->of_deadlines, head, id);
+    array->keys++;
+}
+
+static ALWAYS_INLINE bool array_take(struct table_space *space, const struct table *table,
+                                     struct bucket_array *array, entry_id id)
+{
+    entry_id *head = head_of(space, array, id);
+    if (!chain_cut(&space->arena, table->of_deadlines, head, id))
+        return false;
     array->keys--;
     if (RARELY(space->rules->overflow_bytes))
         space->used_bytes -= overflow_step(space, table, *head);
@@ -159,8 +198,8 @@ static ALWAYS_INLINE bool chain_cut(struct table_space *space, const struct tabl
 static void move_bucket(struct table_space *space, struct table *table, uint32_t bucket)
 {
     for (entry_id id; (id = table->arrays[0].heads[bucket]);) {
-        chain_cut(space, table, &table->arrays[0], id);
-        chain_push(space, table, &table->arrays[1], id);
+        array_take(space, table, &table->arrays[0], id);
+        array_add(space, table, &table->arrays[1], id);
     }
 }
 
@@ -219,7 +258,8 @@ void table_rehash_for(struct table_space *space, struct table *table, uint64_t k
     }
 }
 
-ALWAYS_INLINE bool table_insert(struct table_space *space, struct table *table, entry_id id)
+static NEVER_INLINE bool insert_and_resize(struct table_space *space, struct table *table,
+                                           entry_id id)
 {
     table_step(space, table, space->arena.entries[id].key);
     uint32_t size = 0;
@@ -229,18 +269,38 @@ ALWAYS_INLINE bool table_insert(struct table_space *space, struct table *table, 
         else if ((size = grown_size(space, table)))
             table_resize(space, table, size);
     }
-    chain_push(space, table, &table->arrays[table_is_rehashing(table)], id);
+    array_add(space, table, &table->arrays[table_is_rehashing(table)], id);
     return size != 0;
+}
+
+static NEVER_INLINE void remove_and_resize(struct table_space *space, struct table *table,
+                                           entry_id id)
+{
+    table_step(space, table, space->arena.entries[id].key);
+    if (!array_take(space, table, &table->arrays[0], id))
+        array_take(space, table, &table->arrays[1], id);
+    const uint32_t size = space->rules->resizes_eagerly ? shrunk_size(space, table) : 0;
+    if (size)
+        table_resize(space, table, size);
+}
+
+ALWAYS_INLINE bool table_insert(struct table_space *space, struct table *table, entry_id id)
+{
+    if (RARELY(table->arrays[0].keys >= table->quiet_below))
+        return insert_and_resize(space, table, id);
+    table->arrays[0].keys++;
+    chain_push(&space->arena, false, head_of(space, table->arrays, id), id);
+    return false;
 }
 
 ALWAYS_INLINE void table_remove(struct table_space *space, struct table *table, entry_id id)
 {
-    table_step(space, table, space->arena.entries[id].key);
-    if (!chain_cut(space, table, &table->arrays[0], id))
-        chain_cut(space, table, &table->arrays[1], id);
-    const uint32_t size = space->rules->resizes_eagerly ? shrunk_size(space, table) : 0;
-    if (size)
-        table_resize(space, table, size);
+    if (RARELY(table->arrays[0].keys <= table->quiet_above)) {
+        remove_and_resize(space, table, id);
+        return;
+    }
+    table->arrays[0].keys--;
+    chain_cut(&space->arena, false, head_of(space, table->arrays, id), id);
 }
 
 int64_t table_bytes(const struct table_space *space, const struct table *table)

@@ -32,6 +32,8 @@ struct table {
     struct bucket_array arrays[2]; /* the second exists while rehashing */
     uint32_t moved;                /* buckets of the first that are known to be empty */
     entry_id no_bucket;            /* stands in for an array of size 0 */
+    /* Between these numbers of keys, inserting and removing change one main chain and no more. */
+    uint32_t quiet_above, quiet_below;
     bool of_deadlines;
 };
 
@@ -53,22 +55,24 @@ static inline bool table_is_rehashing(const struct table *table)
 static inline entry_id *table_link(const struct table_space *space, const struct table *table,
                                    entry_id id)
 {
-    return table->of_deadlines ? &space->arena.deadlines[id].next : &space->arena.entries[id].next;
+    return arena_link(&space->arena, table->of_deadlines, id);
 }
 
 /* Stays at the key, or else moves a link on. */
-static ALWAYS_INLINE size_t chain_step(const struct entry *entries, size_t id, uint64_t key)
+static ALWAYS_INLINE entry_offset chain_step(const struct entry *entries, entry_offset at,
+                                             uint64_t key)
 {
-    return pick_if_equal(key, entries[id].key, id, entries[id].next);
+    const struct entry *entry = entry_at(entries, at);
+    return pick_if_equal(key, entry->key, at, offset_of_id(entry->next));
 }
 
 static ALWAYS_INLINE entry_id chain_find(const struct entry *entries, entry_id head, uint64_t key)
 {
     /* A key's place in its chain cannot be predicted, and is nearly always in the first three. */
-    size_t id = chain_step(entries, chain_step(entries, head, key), key);
-    while (id && entries[id].key != key)
-        id = entries[id].next;
-    return (entry_id)id;
+    entry_offset at = chain_step(entries, chain_step(entries, offset_of_id(head), key), key);
+    while (at && entry_at(entries, at)->key != key)
+        at = offset_of_id(entry_at(entries, at)->next);
+    return id_of_offset(at);
 }
 
 /* In a main table. It takes no rehash step. */

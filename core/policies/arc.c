@@ -6,10 +6,9 @@
 
 #include <math.h>
 
-enum { ONCE, AGAIN };
+enum { AGAIN, ONCE };
 
 struct arc {
-    struct queues queues;
     struct ghosts ghosts[2];
     double target;
     bool was_ghost[2]; /* of the key about to be added */
@@ -20,15 +19,10 @@ static void prepare(const struct keyspace *keyspace, const uint64_t *names, size
     ghosts_prefetch(((const struct arc *)keyspace->order_state)->ghosts, 2, names, count);
 }
 
-static void prepare_touch(const struct keyspace *keyspace, const entry_id *ids, size_t count)
-{
-    queue_prepare_moves(keyspace, AGAIN, ids, count);
-}
-
 static void expect(struct keyspace *keyspace, uint64_t name)
 {
     struct arc *arc = keyspace->order_state;
-    const double before[2] = {(double)arc->ghosts[ONCE].weight, (double)arc->ghosts[AGAIN].weight};
+    const double before[2] = {(double)arc->ghosts[0].weight, (double)arc->ghosts[1].weight};
     const double once = (double)ghosts_take(&arc->ghosts[ONCE], name);
     const double again = once > 0 ? 0 : (double)ghosts_take(&arc->ghosts[AGAIN], name);
     arc->was_ghost[ONCE] = once > 0;
@@ -47,40 +41,38 @@ static void add(struct keyspace *keyspace, entry_id id)
     struct arc *arc = keyspace->order_state;
     queue_push(keyspace, arc->was_ghost[ONCE] || arc->was_ghost[AGAIN] ? AGAIN : ONCE, id);
     arc->was_ghost[ONCE] = arc->was_ghost[AGAIN] = false;
-    const int64_t capacity = weight_capacity(keyspace), once = queue_at(keyspace, ONCE)->weight;
+    const int64_t capacity = weight_capacity(keyspace), once = queue_weight(keyspace, ONCE);
     ghosts_trim(&arc->ghosts[ONCE], capacity - once);
     ghosts_trim(&arc->ghosts[AGAIN],
-                2 * capacity - once - arc->ghosts[ONCE].weight - queue_at(keyspace, AGAIN)->weight);
+                2 * capacity - once - arc->ghosts[ONCE].weight - queue_weight(keyspace, AGAIN));
 }
 
-static void touch(struct keyspace *keyspace, entry_id id)
+static void promote(struct keyspace *keyspace, entry_id id)
 {
-    if (key_entry(keyspace, id)->queue == AGAIN) {
-        queue_move_to_back(keyspace, AGAIN, id);
-    } else {
-        queue_remove(keyspace, id);
-        queue_push(keyspace, AGAIN, id);
-    }
+    queue_remove(keyspace, id);
+    queue_push(keyspace, AGAIN, id);
 }
 
 static entry_id take_victim(struct keyspace *keyspace)
 {
     struct arc *arc = keyspace->order_state;
-    const double once = (double)queue_at(keyspace, ONCE)->weight;
+    const double once = (double)queue_weight(keyspace, ONCE);
     const bool over_target = once > arc->target || (once == arc->target && arc->was_ghost[AGAIN]);
-    const uint8_t from =
-        (once > 0 && over_target) || !queue_at(keyspace, AGAIN)->count ? ONCE : AGAIN;
+    const uint8_t from = (once > 0 && over_target) || !queue_count(keyspace, AGAIN) ? ONCE : AGAIN;
     const entry_id id = queue_pop(keyspace, from);
     ghosts_add(keyspace, &arc->ghosts[from], id);
     return id;
 }
 
-const struct order arc_order = {sizeof(struct arc),
-                                add,
-                                touch,
-                                queue_remove,
-                                take_victim,
-                                expect,
-                                .reweigh = queue_reweigh,
-                                .prepare = prepare,
-                                .prepare_touch = prepare_touch};
+const struct order arc_order = {
+    .state_bytes = sizeof(struct arc),
+    .add = add,
+    .touch = promote,
+    .remove = queue_remove,
+    .take_victim = take_victim,
+    .expect = expect,
+    .reweigh = queue_reweigh,
+    .prepare = prepare,
+    .queue_count = 2,
+    .requeues_hits = true,
+};

@@ -9,7 +9,6 @@ enum { SMALL, MAIN };
 enum { HITS_TO_PROMOTE = 2, MOST_HITS = 3 };
 
 struct s3fifo {
-    struct queues queues;
     struct ghosts ghosts;
     bool returning; /* the key about to be added was a ghost */
 };
@@ -48,9 +47,9 @@ static entry_id take_victim(struct keyspace *keyspace)
 {
     struct s3fifo *state = keyspace->order_state;
     const int64_t capacity = weight_capacity(keyspace);
-    if (queue_at(keyspace, MAIN)->weight > capacity - capacity / 10)
+    if (queue_weight(keyspace, MAIN) > capacity - capacity / 10)
         return victim_of_main(keyspace);
-    while (queue_at(keyspace, SMALL)->count) {
+    while (queue_count(keyspace, SMALL)) {
         const entry_id id = queue_pop(keyspace, SMALL);
         if (key_entry(keyspace, id)->hits < HITS_TO_PROMOTE) {
             ghosts_add(keyspace, &state->ghosts, id);
@@ -63,7 +62,14 @@ static entry_id take_victim(struct keyspace *keyspace)
     return victim_of_main(keyspace);
 }
 
-const struct order s3fifo_order = {sizeof(struct s3fifo),  .add = add,
-                                   .remove = queue_remove, .take_victim = take_victim,
-                                   .expect = expect,       .reweigh = queue_reweigh,
-                                   .prepare = prepare,     .most_hits = MOST_HITS};
+const struct order s3fifo_order = {
+    .state_bytes = sizeof(struct s3fifo),
+    .add = add,
+    .remove = queue_remove,
+    .take_victim = take_victim,
+    .expect = expect,
+    .reweigh = queue_reweigh,
+    .prepare = prepare,
+    .queue_count = 2,
+    .most_hits = MOST_HITS,
+};

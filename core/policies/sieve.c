@@ -6,14 +6,13 @@
 #include "core/policies/queue.h"
 
 struct sieve {
-    struct queues queues;
     uint8_t ahead;
 };
 
 static uint8_t queue_ahead(struct keyspace *keyspace)
 {
     struct sieve *sieve = keyspace->order_state;
-    if (!queue_at(keyspace, sieve->ahead)->count)
+    if (!queue_count(keyspace, sieve->ahead))
         sieve->ahead ^= 1;
     return sieve->ahead;
 }
@@ -36,5 +35,11 @@ static entry_id take_victim(struct keyspace *keyspace)
     }
 }
 
-const struct order sieve_order = {sizeof(struct sieve), add, .remove = queue_remove,
-                                  .take_victim = take_victim, .most_hits = 1};
+const struct order sieve_order = {
+    .state_bytes = sizeof(struct sieve),
+    .add = add,
+    .remove = queue_remove,
+    .take_victim = take_victim,
+    .queue_count = 2,
+    .most_hits = 1,
+};

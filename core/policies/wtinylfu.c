@@ -7,7 +7,6 @@ enum { WINDOW, PROBATION, PROTECTED };
 enum { HASHES = 4, MOST_COUNT = 15, LEAST_WIDTH = 256, COUNTERS_PER_KEY = 8, USES_PER_KEY = 10 };
 
 struct wtinylfu {
-    struct queues queues;
     uint8_t *counters; /* a count-min sketch, halved from time to time so that it follows change */
     uint64_t width;
     uint64_t uses;
@@ -58,9 +57,9 @@ static void count_use(struct keyspace *keyspace, entry_id id)
 
 static bool holds_more(const struct keyspace *keyspace, uint8_t index, int64_t percent)
 {
-    const struct queue *queue = queue_at(keyspace, index);
-    return queue->count > 1 && queue->weight > weight_capacity(keyspace) / 100 * percent +
-                                                   weight_capacity(keyspace) % 100 * percent / 100;
+    return queue_count(keyspace, index) > 1 &&
+           queue_weight(keyspace, index) > weight_capacity(keyspace) / 100 * percent +
+                                               weight_capacity(keyspace) % 100 * percent / 100;
 }
 
 /* While there is room, keys leave the window without a contest. */
@@ -75,8 +74,9 @@ static void add(struct keyspace *keyspace, entry_id id)
 static void touch(struct keyspace *keyspace, entry_id id)
 {
     count_use(keyspace, id);
-    if (key_entry(keyspace, id)->queue != PROBATION) {
-        queue_move_to_back(keyspace, key_entry(keyspace, id)->queue, id);
+    struct entry *entry = key_entry(keyspace, id);
+    if (entry->queue != PROBATION) {
+        ring_move_to_back(&keyspace->queues[entry->queue].ring, entry, id);
         return;
     }
     queue_remove(keyspace, id);
@@ -87,11 +87,11 @@ static void touch(struct keyspace *keyspace, entry_id id)
 
 static entry_id take_victim(struct keyspace *keyspace)
 {
-    const uint8_t main = queue_at(keyspace, PROBATION)->count ? PROBATION : PROTECTED;
-    if (!queue_at(keyspace, WINDOW)->count)
+    const uint8_t main = queue_count(keyspace, PROBATION) ? PROBATION : PROTECTED;
+    if (!queue_count(keyspace, WINDOW))
         return queue_pop(keyspace, main);
     const entry_id candidate = queue_pop(keyspace, WINDOW);
-    if (!queue_at(keyspace, main)->count ||
+    if (!queue_count(keyspace, main) ||
         popularity(keyspace, candidate) <= popularity(keyspace, queue_front(keyspace, main)))
         return candidate;
     const entry_id victim = queue_pop(keyspace, main);
@@ -99,5 +99,12 @@ static entry_id take_victim(struct keyspace *keyspace)
     return victim;
 }
 
-const struct order wtinylfu_order = {sizeof(struct wtinylfu), add, touch, queue_remove, take_victim,
-                                     .reweigh = queue_reweigh};
+const struct order wtinylfu_order = {
+    .state_bytes = sizeof(struct wtinylfu),
+    .add = add,
+    .touch = touch,
+    .remove = queue_remove,
+    .take_victim = take_victim,
+    .reweigh = queue_reweigh,
+    .queue_count = 3,
+};

@@ -135,25 +135,58 @@ TEST(the_books_balance_no_stale_key_hits_and_volatile_policies_spare_the_rest)
     assert_in_range(stale_reads, 100, SIZE_MAX);
 }
 
+static void feed_whole_and_singly(struct rig whole, struct rig single,
+                                  const struct request *requests)
+{
+    struct error err;
+    assert_true(simulation_feed(whole.simulation, requests, REQUESTS, &err));
+    for (size_t i = 0; i < REQUESTS; i++)
+        assert_true(simulation_feed(single.simulation, &requests[i], 1, &err));
+    assert_true(simulation_finish(whole.simulation, &err) &&
+                simulation_finish(single.simulation, &err));
+    const struct series *a = simulation_series(whole.simulation),
+                        *b = simulation_series(single.simulation);
+    assert_int_equal(a->count, b->count);
+    assert_memory_equal(a->values, b->values, a->count * a->width * sizeof *a->values);
+    const struct keyspace *x = rig_keyspace(&whole), *y = rig_keyspace(&single);
+    for (uint32_t i = 0; i < x->open_count; i++)
+        for (size_t class_id = 0; class_id < MAX_CLASSES; class_id++)
+            assert_int_equal(x->databases[x->open[i]].tallies[class_id].hits,
+                             y->databases[x->open[i]].tallies[class_id].hits);
+    rig_stop(&whole);
+    rig_stop(&single);
+}
+
 TEST(batches_make_no_difference)
 {
     static struct request requests[REQUESTS];
-    struct error err;
     for (size_t number = 0; number < 57; number++) {
-        struct rig whole = start_case(number, (struct observer){0}),
-                   single = start_case(number, (struct observer){0});
         make_requests(requests, number);
-        assert_true(simulation_feed(whole.simulation, requests, REQUESTS, &err));
-        for (size_t i = 0; i < REQUESTS; i++)
-            assert_true(simulation_feed(single.simulation, &requests[i], 1, &err));
-        assert_true(simulation_finish(whole.simulation, &err) &&
-                    simulation_finish(single.simulation, &err));
-        const struct series *a = simulation_series(whole.simulation),
-                            *b = simulation_series(single.simulation);
-        assert_int_equal(a->count, b->count);
-        assert_memory_equal(a->values, b->values, a->count * a->width * sizeof *a->values);
-        rig_stop(&whole);
-        rig_stop(&single);
+        feed_whole_and_singly(start_case(number, (struct observer){0}),
+                              start_case(number, (struct observer){0}), requests);
+    }
+}
+
+/* Without maxmemory, hits that arrive together are served in a row. */
+TEST(rows_of_hits_make_no_difference)
+{
+    static struct request requests[REQUESTS];
+    for (size_t policy = 0; policy_at(policy); policy++) {
+        struct random random = random_stream(policy, 1);
+        make_requests(requests, policy);
+        for (size_t i = 0; i < REQUESTS; i++) {
+            requests[i].time_ns = (int64_t)(i / 150) * NS_PER_S;
+            if (!random_below(&random, 20))
+                continue;
+            const uint64_t key = random_below(&random, 1 + random_below(&random, 120));
+            requests[i] = (struct request){.time_ns = requests[i].time_ns,
+                                           .key = mix64(1 + key),
+                                           .op = OP_FETCH,
+                                           .class_id = key % 8 == 7};
+        }
+        const char *format = "max-keys=100 server=redis-8.8 maxmemory-policy=%s";
+        feed_whole_and_singly(rig_start(format, policy_at(policy)->name),
+                              rig_start(format, policy_at(policy)->name), requests);
     }
 }
 
@@ -224,6 +257,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_books_balance_no_stale_key_hits_and_volatile_policies_spare_the_rest),
         cmocka_unit_test(batches_make_no_difference),
+        cmocka_unit_test(rows_of_hits_make_no_difference),
         cmocka_unit_test(skipping_idle_ticks_changes_no_result),
         cmocka_unit_test(the_series_counts_the_same_stale_keys_as_a_pass_over_them),
         cmocka_unit_test(running_out_of_memory_suggests_sampling),
