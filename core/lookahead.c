@@ -124,11 +124,12 @@ NEVER_INLINE void lookahead_advance(struct keyspace *keyspace, const struct requ
         ahead->ready = ahead->taken = ahead->stage_front = 0;
     }
     const struct request *window = requests - ahead->taken;
+    const size_t last_link = keyspace->space.appends ? SECOND_LINK : LAST_LINK;
     do {
         struct group group;
         if (group_at(ahead, window, FETCH_BUCKETS, &group))
             visit_buckets(keyspace, group, FETCH_BUCKETS);
-        for (size_t stage = FIRST_LINK; stage <= LAST_LINK; stage++)
+        for (size_t stage = FIRST_LINK; stage <= last_link; stage++)
             if (group_at(ahead, window, stage, &group))
                 follow_link(keyspace->space.arena.entries, group);
         if (group_at(ahead, window, READ_BUCKETS, &group))

@@ -158,17 +158,24 @@ static ALWAYS_INLINE entry_id *pick_link(entry_id *link, entry_id id, entry_id *
     return (entry_id *)(uintptr_t)pick_if_equal(*link, id, (uintptr_t)link, (uintptr_t)next);
 }
 
-static ALWAYS_INLINE bool chain_cut(const struct arena *arena, bool of_deadlines, entry_id *link,
-                                    entry_id id)
+/* The link of a chain that holds `id`, or else its last. */
+static ALWAYS_INLINE entry_id *link_to(const struct arena *arena, bool of_deadlines, entry_id *link,
+                                       entry_id id)
 {
     /* As in chain_find, the first steps are taken without a branch. */
     link = pick_link(link, id, arena_link(arena, of_deadlines, *link));
     link = pick_link(link, id, arena_link(arena, of_deadlines, *link));
-    while (RARELY(*link != id)) {
-        if (!*link)
-            return false;
+    while (RARELY(*link != id) && *link)
         link = arena_link(arena, of_deadlines, *link);
-    }
+    return link;
+}
+
+static ALWAYS_INLINE bool chain_cut(const struct arena *arena, bool of_deadlines, entry_id *link,
+                                    entry_id id)
+{
+    link = link_to(arena, of_deadlines, link, id);
+    if (RARELY(*link != id))
+        return false;
     *link = *arena_link(arena, of_deadlines, id);
     return true;
 }
@@ -289,7 +296,11 @@ ALWAYS_INLINE bool table_insert(struct table_space *space, struct table *table, 
     if (RARELY(table->arrays[0].keys >= table->quiet_below))
         return insert_and_resize(space, table, id);
     table->arrays[0].keys++;
-    chain_push(&space->arena, false, head_of(space, table->arrays, id), id);
+    entry_id *link = head_of(space, table->arrays, id);
+    /* Keys that stay are then found at the first link, and are not pushed down by passing ones. */
+    if (space->appends)
+        link = link_to(&space->arena, false, link, 0);
+    chain_push(&space->arena, false, link, id);
     return false;
 }
 

@@ -3,7 +3,9 @@
  *
  * Buckets hold chains, newest key first. To resize, the table allocates a second array and moves a
  * bucket at a time, one step with each operation, so both arrays are paid for until the old one is
- * empty. A server near maxmemory refuses to grow a table, up to a point, and so runs overloaded. */
+ * empty. A server near maxmemory refuses to grow a table, up to a point, and so runs overloaded.
+ *
+ * Under an exact policy nothing samples the main tables, so their chains may run oldest first. */
 #ifndef CORE_TABLE_H
 #define CORE_TABLE_H
 
@@ -18,6 +20,7 @@ struct table_space {
     int64_t used_bytes;  /* used_memory, which tables both add to and consult */
     int64_t limit_bytes; /* maxmemory; 0 is none */
     uint32_t rehashing;  /* tables that have two arrays */
+    bool appends;        /* a new key may go last in its main chain */
     bool forked;         /* a child is saving, and moved buckets would cost copied pages */
 };
 
