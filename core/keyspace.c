@@ -78,8 +78,8 @@ static void restart_usage(struct keyspace *keyspace)
     if (order)
         keyspace->order_state = allocate(&keyspace->order_allocator, 1, order->state_bytes);
     for (size_t i = 0; i < keyspace->order.queue_count; i++) {
+        keyspace->queues[i] = (struct queue){0};
         ring_init(&keyspace->queues[i].ring, arena, &keyspace->order_allocator);
-        keyspace->queues[i].bytes = 0;
     }
     struct use *uses = allocate(keyspace->allocator, keyspace->key_count, sizeof *uses);
     size_t count = 0;

@@ -90,16 +90,27 @@ static ALWAYS_INLINE void fetch_other_buckets(const struct keyspace *keyspace, s
     }
 }
 
-static ALWAYS_INLINE void announce_misses(struct keyspace *keyspace, struct group group)
+/* A key that seems to be missing will be looked for among the ghosts. Their buckets are fetched a
+ * group before their chains. */
+static NEVER_INLINE void fetch_ghost_buckets(struct keyspace *keyspace, struct group group)
 {
-    uint64_t names[LOOKAHEAD_GROUP];
-    size_t missing = 0;
+    struct lookahead *ahead = &keyspace->lookahead;
+    size_t count = 0;
     FOR_GROUP(i)
     {
-        names[missing] = history_record(group.requests[i].db, group.requests[i].key);
-        missing += !group.guesses[i];
+        ahead->missing[count] = history_record(group.requests[i].db, group.requests[i].key);
+        count += !group.guesses[i];
     }
-    keyspace->order.prepare(keyspace, names, missing);
+    ahead->missing_count = count;
+    for (size_t i = 0; i < keyspace->order.queue_count; i++)
+        ghosts_fetch_buckets(&keyspace->queues[i].ghosts, ahead->missing, count);
+}
+
+static NEVER_INLINE void fetch_ghost_chains(const struct keyspace *keyspace)
+{
+    const struct lookahead *ahead = &keyspace->lookahead;
+    for (size_t i = 0; i < keyspace->order.queue_count; i++)
+        ghosts_fetch_chains(&keyspace->queues[i].ghosts, ahead->missing, ahead->missing_count);
 }
 
 /* Fetches what serving the group will need beyond its entries. */
@@ -111,8 +122,8 @@ static ALWAYS_INLINE void announce(struct keyspace *keyspace, struct group group
         fetch_other_buckets(keyspace, group);
     if (keyspace->touch_mode == TOUCH_REQUEUE)
         fetch_ring_words(keyspace, group.guesses);
-    if (keyspace->order.prepare)
-        announce_misses(keyspace, group);
+    if (keyspace->order.expect)
+        fetch_ghost_chains(keyspace);
 }
 
 NEVER_INLINE void lookahead_advance(struct keyspace *keyspace, const struct request *requests,
@@ -136,6 +147,8 @@ NEVER_INLINE void lookahead_advance(struct keyspace *keyspace, const struct requ
             visit_buckets(keyspace, group, READ_BUCKETS);
         if (group_at(ahead, window, LAST_LINK, &group))
             announce(keyspace, group);
+        if (keyspace->order.expect && group_at(ahead, window, SECOND_LINK, &group))
+            fetch_ghost_buckets(keyspace, group);
         ahead->stage_front += LOOKAHEAD_GROUP;
     } while (ahead->stage_front <= READY * LOOKAHEAD_GROUP);
     ahead->ready = (uint32_t)least_of(ahead->stage_front - READY * LOOKAHEAD_GROUP, ahead->count);

@@ -18,6 +18,8 @@ struct lookahead {
     uint32_t ready;       /* those before it have their guess */
     uint32_t taken;       /* those before it have been served */
     uint32_t stage_front; /* the next to enter the first stage */
+    size_t missing_count;
+    uint64_t missing[LOOKAHEAD_GROUP]; /* names in one group that have no guess */
     uint32_t hashes[LOOKAHEAD_WINDOW];
     entry_offset guesses[LOOKAHEAD_WINDOW];
 };

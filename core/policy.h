@@ -3,6 +3,7 @@
 #ifndef CORE_POLICY_H
 #define CORE_POLICY_H
 
+#include "core/ghosts.h"
 #include "core/ring.h"
 #include "core/server.h"
 
@@ -24,6 +25,7 @@ enum { MOST_QUEUES = 3 };
 struct queue {
     struct ring ring;
     int64_t bytes;
+    struct ghosts ghosts; /* of its victims, if the policy remembers them */
 };
 
 /* An exact policy. Its state is zeroed memory at keyspace.order_state; it owns the `usage`, `queue`
@@ -41,8 +43,6 @@ struct order {
     void (*expect)(struct keyspace *keyspace, uint64_t name);
     /* Optional: a key's weight has changed by this much. */
     void (*reweigh)(struct keyspace *keyspace, entry_id id, int64_t change);
-    /* Optional, and only for speed: these names may soon be expected, or evicted. */
-    void (*prepare)(const struct keyspace *keyspace, const uint64_t *names, size_t count);
     uint8_t queue_count; /* of keyspace.queues that it uses */
     bool requeues_hits;  /* a hit in queue 0 sends the key to its back, without `touch` */
     uint8_t most_hits;

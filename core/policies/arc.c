@@ -1,7 +1,6 @@
 /* ARC (Megiddo and Modha, FAST 2003). Keys used once and keys used again are two LRU queues, each
  * with the ghosts of its victims. A ghost that comes back shows that its queue was too short, and
  * moves the target size of the first queue. */
-#include "core/policies/ghosts.h"
 #include "core/policies/queue.h"
 
 #include <math.h>
@@ -9,29 +8,31 @@
 enum { AGAIN, ONCE };
 
 struct arc {
-    struct ghosts ghosts[2];
     double target;
     bool was_ghost[2]; /* of the key about to be added */
 };
 
-static void prepare(const struct keyspace *keyspace, const uint64_t *names, size_t count)
+/* How far a ghost's return moves the target: the further, the fewer ghosts its own queue had. */
+static double step_of(int64_t weight, const struct ghosts *own, const struct ghosts *other)
 {
-    ghosts_prefetch(((const struct arc *)keyspace->order_state)->ghosts, 2, names, count);
+    const double ratio = (double)other->weight / (double)(own->weight + weight);
+    return (double)weight * (ratio > 1 ? ratio : 1);
 }
 
 static void expect(struct keyspace *keyspace, uint64_t name)
 {
     struct arc *arc = keyspace->order_state;
-    const double before[2] = {(double)arc->ghosts[0].weight, (double)arc->ghosts[1].weight};
-    const double once = (double)ghosts_take(&arc->ghosts[ONCE], name);
-    const double again = once > 0 ? 0 : (double)ghosts_take(&arc->ghosts[AGAIN], name);
-    arc->was_ghost[ONCE] = once > 0;
-    arc->was_ghost[AGAIN] = again > 0;
-    if (once > 0)
-        arc->target = fmin(arc->target + once * fmax(before[AGAIN] / before[ONCE], 1),
-                           (double)weight_capacity(keyspace));
-    else if (again > 0)
-        arc->target = fmax(arc->target - again * fmax(before[ONCE] / before[AGAIN], 1), 0);
+    struct ghosts *once = queue_ghosts(keyspace, ONCE), *again = queue_ghosts(keyspace, AGAIN);
+    arc->was_ghost[ONCE] = arc->was_ghost[AGAIN] = false;
+    int64_t weight = ghosts_take(once, name);
+    if (weight) {
+        arc->was_ghost[ONCE] = true;
+        arc->target =
+            fmin(arc->target + step_of(weight, once, again), (double)weight_capacity(keyspace));
+    } else if ((weight = ghosts_take(again, name))) {
+        arc->was_ghost[AGAIN] = true;
+        arc->target = fmax(arc->target - step_of(weight, again, once), 0);
+    }
 }
 
 /* The paper makes room among the ghosts first. Doing so afterwards drops the same ones, and also
@@ -42,9 +43,10 @@ static void add(struct keyspace *keyspace, entry_id id)
     queue_push(keyspace, arc->was_ghost[ONCE] || arc->was_ghost[AGAIN] ? AGAIN : ONCE, id);
     arc->was_ghost[ONCE] = arc->was_ghost[AGAIN] = false;
     const int64_t capacity = weight_capacity(keyspace), once = queue_weight(keyspace, ONCE);
-    ghosts_trim(&arc->ghosts[ONCE], capacity - once);
-    ghosts_trim(&arc->ghosts[AGAIN],
-                2 * capacity - once - arc->ghosts[ONCE].weight - queue_weight(keyspace, AGAIN));
+    ghosts_trim(queue_ghosts(keyspace, ONCE), capacity - once);
+    const int64_t others =
+        once + queue_ghosts(keyspace, ONCE)->weight + queue_weight(keyspace, AGAIN);
+    ghosts_trim(queue_ghosts(keyspace, AGAIN), 2 * capacity - others);
 }
 
 static void promote(struct keyspace *keyspace, entry_id id)
@@ -60,7 +62,7 @@ static entry_id take_victim(struct keyspace *keyspace)
     const bool over_target = once > arc->target || (once == arc->target && arc->was_ghost[AGAIN]);
     const uint8_t from = (once > 0 && over_target) || !queue_count(keyspace, AGAIN) ? ONCE : AGAIN;
     const entry_id id = queue_pop(keyspace, from);
-    ghosts_add(keyspace, &arc->ghosts[from], id);
+    queue_remember(keyspace, from, id);
     return id;
 }
 
@@ -72,7 +74,6 @@ const struct order arc_order = {
     .take_victim = take_victim,
     .expect = expect,
     .reweigh = queue_reweigh,
-    .prepare = prepare,
     .queue_count = 2,
     .requeues_hits = true,
 };

@@ -2,7 +2,7 @@
 
 enum { SCOUTED = 48 };
 
-int64_t weight_capacity(const struct keyspace *keyspace)
+ALWAYS_INLINE int64_t weight_capacity(const struct keyspace *keyspace)
 {
     const struct table_space *space = &keyspace->space;
     if (keyspace->settings.max_keys)
@@ -42,6 +42,17 @@ void queue_reweigh(struct keyspace *keyspace, entry_id id, int64_t change)
     keyspace->queues[key_entry(keyspace, id)->queue].bytes += change;
 }
 
+static ALWAYS_INLINE uint64_t name_of(const struct keyspace *keyspace, entry_id id)
+{
+    return history_record(key_entry(keyspace, id)->db, key_entry(keyspace, id)->key);
+}
+
+ALWAYS_INLINE void queue_remember(struct keyspace *keyspace, uint8_t index, entry_id id)
+{
+    ghosts_add(queue_ghosts(keyspace, index), &keyspace->order_allocator, name_of(keyspace, id),
+               key_weight(keyspace, id));
+}
+
 static inline const entry_id *bucket_of(const struct keyspace *keyspace, entry_id id)
 {
     const struct entry *entry = key_entry(keyspace, id);
@@ -50,8 +61,9 @@ static inline const entry_id *bucket_of(const struct keyspace *keyspace, entry_i
 }
 
 /* Fetches what removing the next keys will need. Each pass needs what the one before it fetched. */
-static NEVER_INLINE void scout(const struct keyspace *keyspace, struct ring *ring)
+static NEVER_INLINE void scout(const struct keyspace *keyspace, struct queue *queue)
 {
+    struct ring *ring = &queue->ring;
     entry_id ids[SCOUTED];
     const entry_id *buckets[SCOUTED];
     const uint32_t count = ring->count < SCOUTED ? ring->count : SCOUTED;
@@ -69,12 +81,11 @@ static NEVER_INLINE void scout(const struct keyspace *keyspace, struct ring *rin
         prefetch(key_entry(keyspace, *buckets[i]));
     for (uint32_t i = 0; i < count; i++)
         prefetch(key_entry(keyspace, key_entry(keyspace, *buckets[i])->next));
-    if (keyspace->order.prepare) {
+    if (queue->ghosts.count) {
         uint64_t names[SCOUTED];
         for (uint32_t i = 0; i < count; i++)
-            names[i] =
-                history_record(key_entry(keyspace, ids[i])->db, key_entry(keyspace, ids[i])->key);
-        keyspace->order.prepare(keyspace, names, count);
+            names[i] = name_of(keyspace, ids[i]);
+        ghosts_fetch_buckets(&queue->ghosts, names, count);
     }
 }
 
@@ -92,7 +103,7 @@ ALWAYS_INLINE entry_id queue_pop(struct keyspace *keyspace, uint8_t index)
     ring->front = position + 1;
     ring->count--;
     if (RARELY((int32_t)(position - ring->scouted) >= 0))
-        scout(keyspace, ring);
+        scout(keyspace, &keyspace->queues[index]);
     if (keyspace->weighs_bytes)
         weigh(keyspace, id, -1);
     return id;

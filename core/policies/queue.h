@@ -21,6 +21,11 @@ static inline int64_t queue_weight(const struct keyspace *keyspace, uint8_t inde
                                        : keyspace->queues[index].bytes;
 }
 
+static inline struct ghosts *queue_ghosts(struct keyspace *keyspace, uint8_t index)
+{
+    return &keyspace->queues[index].ghosts;
+}
+
 /* The weight that the cache can hold. */
 int64_t weight_capacity(const struct keyspace *keyspace);
 
@@ -28,6 +33,8 @@ void queue_push(struct keyspace *keyspace, uint8_t index, entry_id id);
 /* These two need a queue with keys. */
 entry_id queue_front(const struct keyspace *keyspace, uint8_t index);
 entry_id queue_pop(struct keyspace *keyspace, uint8_t index);
+/* Keeps the ghost of a victim. */
+void queue_remember(struct keyspace *keyspace, uint8_t index, entry_id id);
 
 /* These two suit a struct order as they are. */
 void queue_remove(struct keyspace *keyspace, entry_id id);

@@ -2,26 +2,19 @@
  * it waits in a small queue, and moves to the main one only if it is hit twice there, or comes back
  * while it is still remembered as a ghost. The main queue gives a key one more round for each hit.
  */
-#include "core/policies/ghosts.h"
 #include "core/policies/queue.h"
 
 enum { SMALL, MAIN };
 enum { HITS_TO_PROMOTE = 2, MOST_HITS = 3 };
 
 struct s3fifo {
-    struct ghosts ghosts;
     bool returning; /* the key about to be added was a ghost */
 };
-
-static void prepare(const struct keyspace *keyspace, const uint64_t *names, size_t count)
-{
-    ghosts_prefetch(&((const struct s3fifo *)keyspace->order_state)->ghosts, 1, names, count);
-}
 
 static void expect(struct keyspace *keyspace, uint64_t name)
 {
     struct s3fifo *state = keyspace->order_state;
-    state->returning = ghosts_take(&state->ghosts, name) != 0;
+    state->returning = ghosts_take(queue_ghosts(keyspace, SMALL), name) != 0;
 }
 
 static void add(struct keyspace *keyspace, entry_id id)
@@ -45,15 +38,14 @@ static entry_id victim_of_main(struct keyspace *keyspace)
 
 static entry_id take_victim(struct keyspace *keyspace)
 {
-    struct s3fifo *state = keyspace->order_state;
     const int64_t capacity = weight_capacity(keyspace);
     if (queue_weight(keyspace, MAIN) > capacity - capacity / 10)
         return victim_of_main(keyspace);
     while (queue_count(keyspace, SMALL)) {
         const entry_id id = queue_pop(keyspace, SMALL);
         if (key_entry(keyspace, id)->hits < HITS_TO_PROMOTE) {
-            ghosts_add(keyspace, &state->ghosts, id);
-            ghosts_trim(&state->ghosts, capacity * 9 / 10);
+            queue_remember(keyspace, SMALL, id);
+            ghosts_trim(queue_ghosts(keyspace, SMALL), capacity * 9 / 10);
             return id;
         }
         key_entry(keyspace, id)->hits = 0;
@@ -69,7 +61,6 @@ const struct order s3fifo_order = {
     .take_victim = take_victim,
     .expect = expect,
     .reweigh = queue_reweigh,
-    .prepare = prepare,
     .queue_count = 2,
     .most_hits = MOST_HITS,
 };

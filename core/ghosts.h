@@ -1,8 +1,8 @@
 /* The names of keys lately evicted, oldest first, by which a policy learns from its mistakes. */
-#ifndef CORE_POLICIES_GHOSTS_H
-#define CORE_POLICIES_GHOSTS_H
+#ifndef CORE_GHOSTS_H
+#define CORE_GHOSTS_H
 
-#include "core/keys.h"
+#include "core/arena.h"
 
 struct ghost {
     uint64_t name;
@@ -23,13 +23,13 @@ struct ghosts {
     int64_t weight;
 };
 
-/* Remembers a key that is about to be evicted. */
-void ghosts_add(struct keyspace *keyspace, struct ghosts *ghosts, entry_id id);
+void ghosts_add(struct ghosts *ghosts, struct allocator *allocator, uint64_t name,
+                int64_t full_weight);
 /* Takes a name out, and returns its weight, or 0 if it was not there. */
 int64_t ghosts_take(struct ghosts *ghosts, uint64_t name);
-/* Fetches what taking these names out of each of several lists will need. */
-void ghosts_prefetch(const struct ghosts *lists, size_t list_count, const uint64_t *names,
-                     size_t count);
+/* Adding a name needs its bucket. Taking it also needs the chain, which the bucket leads to. */
+void ghosts_fetch_buckets(const struct ghosts *ghosts, const uint64_t *names, size_t count);
+void ghosts_fetch_chains(const struct ghosts *ghosts, const uint64_t *names, size_t count);
 /* Forgets the oldest until they weigh no more than this. */
 void ghosts_trim(struct ghosts *ghosts, int64_t weight);
 

@@ -1,8 +1,6 @@
-#include "core/policies/ghosts.h"
+#include "core/ghosts.h"
 
-#include "core/policies/queue.h"
-
-enum { FIRST_CAPACITY = 64, REBUILD_AHEAD = 32 };
+enum { FIRST_CAPACITY = 64, FETCH_AHEAD = 32 };
 
 static struct ghost_bucket *bucket_of(const struct ghosts *ghosts, uint64_t name)
 {
@@ -27,7 +25,7 @@ static struct ghost *ghost_at(const struct ghosts *ghosts, uint32_t position)
     return &ghosts->ring[position & (ghosts->capacity - 1)];
 }
 
-static void append(struct ghosts *ghosts, uint64_t name, uint32_t weight)
+static ALWAYS_INLINE void append(struct ghosts *ghosts, uint64_t name, uint32_t weight)
 {
     struct ghost_bucket *bucket = bucket_of(ghosts, name);
     *ghost_at(ghosts, ghosts->back) = (struct ghost){name, weight, bucket->newest};
@@ -36,7 +34,7 @@ static void append(struct ghosts *ghosts, uint64_t name, uint32_t weight)
 }
 
 /* Drops the gaps and numbers the ghosts from 1 again; 0 ends a chain. */
-static void rebuild(struct allocator *allocator, struct ghosts *ghosts)
+static NEVER_INLINE void rebuild(struct allocator *allocator, struct ghosts *ghosts)
 {
     const struct ghosts old = *ghosts;
     if (old.count >= old.capacity / 3 * 2)
@@ -47,21 +45,20 @@ static void rebuild(struct allocator *allocator, struct ghosts *ghosts)
     ghosts->front = ghosts->back = 1;
     for (uint32_t position = old.front; position < old.back; position++) {
         const struct ghost *ghost = ghost_at(&old, position);
-        prefetch(bucket_of(ghosts, ghost_at(&old, position + REBUILD_AHEAD)->name));
+        prefetch(bucket_of(ghosts, ghost_at(&old, position + FETCH_AHEAD)->name));
         if (ghost->weight)
             append(ghosts, ghost->name, ghost->weight);
     }
     release(allocator, old.ring);
 }
 
-void ghosts_add(struct keyspace *keyspace, struct ghosts *ghosts, entry_id id)
+ALWAYS_INLINE void ghosts_add(struct ghosts *ghosts, struct allocator *allocator, uint64_t name,
+                              int64_t full_weight)
 {
-    if (ghosts->back - ghosts->front == ghosts->capacity || ghosts->back == UINT32_MAX)
-        rebuild(&keyspace->order_allocator, ghosts);
-    const struct entry *entry = key_entry(keyspace, id);
-    const int64_t full_weight = key_weight(keyspace, id);
+    if (RARELY(ghosts->back - ghosts->front == ghosts->capacity || ghosts->back == UINT32_MAX))
+        rebuild(allocator, ghosts);
     const uint32_t weight = full_weight < UINT32_MAX ? (uint32_t)full_weight : UINT32_MAX;
-    append(ghosts, history_record(entry->db, entry->key), weight);
+    append(ghosts, name, weight);
     ghosts->count++;
     ghosts->weight += weight;
 }
@@ -75,7 +72,7 @@ static int64_t forget(struct ghosts *ghosts, struct ghost *ghost)
     return weight;
 }
 
-int64_t ghosts_take(struct ghosts *ghosts, uint64_t name)
+ALWAYS_INLINE int64_t ghosts_take(struct ghosts *ghosts, uint64_t name)
 {
     if (!ghosts->count)
         return 0;
@@ -88,16 +85,24 @@ int64_t ghosts_take(struct ghosts *ghosts, uint64_t name)
     return 0;
 }
 
-void ghosts_prefetch(const struct ghosts *lists, size_t list_count, const uint64_t *names,
-                     size_t count)
+void ghosts_fetch_buckets(const struct ghosts *ghosts, const uint64_t *names, size_t count)
 {
-    for (const struct ghosts *ghosts = lists; ghosts < lists + list_count; ghosts++)
-        for (size_t i = 0; ghosts->count && i < count; i++)
-            prefetch(bucket_of(ghosts, names[i]));
+    const struct ghosts copy = *ghosts;
+    for (size_t i = 0; copy.count && i < count; i++)
+        prefetch(bucket_of(&copy, names[i]));
 }
 
-void ghosts_trim(struct ghosts *ghosts, int64_t weight)
+void ghosts_fetch_chains(const struct ghosts *ghosts, const uint64_t *names, size_t count)
 {
-    while (ghosts->count && ghosts->weight > weight)
+    const struct ghosts copy = *ghosts;
+    for (size_t i = 0; copy.count && i < count; i++)
+        prefetch(ghost_at(&copy, chain_of(&copy, names[i])));
+}
+
+ALWAYS_INLINE void ghosts_trim(struct ghosts *ghosts, int64_t weight)
+{
+    while (ghosts->weight > weight && ghosts->count) {
+        prefetch(ghost_at(ghosts, ghosts->front + FETCH_AHEAD));
         forget(ghosts, ghost_at(ghosts, ghosts->front++));
+    }
 }
