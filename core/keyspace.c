@@ -110,7 +110,7 @@ static void apply(struct keyspace *keyspace, const struct settings *settings,
     keyspace->policy = policy;
     keyspace->order = policy->order ? *policy->order : (struct order){0};
     keyspace->weighs_bytes = keyspace->order.reweigh && !settings->max_keys;
-    keyspace->space.appends = policy->order != NULL;
+    keyspace->space.appends = policy->order && !keyspace->space.rules->overflow_bytes;
     keyspace->space.limit_bytes = settings->maxmemory_bytes;
     keyspace->space.used_bytes +=
         settings->base_bytes + settings->client_bytes - old.base_bytes - old.client_bytes;
