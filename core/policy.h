@@ -19,13 +19,15 @@ enum score {
     SCORE_DEADLINE,
 };
 
-enum { MOST_QUEUES = 3 };
+enum { MOST_QUEUES = 3, SCOUTED = 16 };
 
 /* See policies/queue.h. */
 struct queue {
     struct ring ring;
     int64_t bytes;
-    struct ghosts ghosts; /* of its victims, if the policy remembers them */
+    uint32_t coming[SCOUTED]; /* positions of the next keys to leave by the front */
+    uint32_t turn;            /* where the first of those is, modulo SCOUTED */
+    struct ghosts ghosts;     /* of its victims, if the policy remembers them */
 };
 
 /* An exact policy. Its state is zeroed memory at keyspace.order_state; it owns the `usage`, `queue`

@@ -1,6 +1,6 @@
 #include "core/policies/queue.h"
 
-enum { SCOUTED = 48 };
+enum { SCOUT_STAGE = SCOUTED / 4, PLACES_AHEAD = 64 };
 
 ALWAYS_INLINE int64_t weight_capacity(const struct keyspace *keyspace)
 {
@@ -60,33 +60,29 @@ static inline const entry_id *bucket_of(const struct keyspace *keyspace, entry_i
     return &array->heads[table_hash(&keyspace->space, entry->key) & array->mask];
 }
 
-/* Fetches what removing the next keys will need. Each pass needs what the one before it fetched. */
-static NEVER_INLINE void scout(const struct keyspace *keyspace, struct queue *queue)
+static ALWAYS_INLINE entry_id scouted_earlier(const struct queue *queue, uint32_t stages)
+{
+    return *ring_id(&queue->ring, queue->coming[(queue->turn - stages * SCOUT_STAGE) % SCOUTED]);
+}
+
+/* Looks one key further ahead, and fetches what removing the coming keys will need. Each stage
+ * reads what the one before it fetched a few keys ago, so that none waits. */
+static ALWAYS_INLINE void scout(const struct keyspace *keyspace, struct queue *queue)
 {
     struct ring *ring = &queue->ring;
-    entry_id ids[SCOUTED];
-    const entry_id *buckets[SCOUTED];
-    const uint32_t count = ring->count < SCOUTED ? ring->count : SCOUTED;
-    uint32_t position = ring->front;
-    for (uint32_t i = 0; i < count; i++, position++) {
-        position = ring_next(ring, position);
-        ids[i] = *ring_id(ring, position);
-        prefetch(key_entry(keyspace, ids[i]));
-        prefetch(&keyspace->space.arena.created_s[ids[i]]);
-    }
-    ring->scouted = position;
-    for (uint32_t i = 0; i < count; i++)
-        prefetch(buckets[i] = bucket_of(keyspace, ids[i]));
-    for (uint32_t i = 0; i < count; i++)
-        prefetch(key_entry(keyspace, *buckets[i]));
-    for (uint32_t i = 0; i < count; i++)
-        prefetch(key_entry(keyspace, key_entry(keyspace, *buckets[i])->next));
+    const uint32_t position = ring_next(ring, ring->scouted);
+    const entry_id id = *ring_id(ring, position);
+    prefetch(ring_id(ring, position + PLACES_AHEAD));
+    prefetch(key_entry(keyspace, id));
+    prefetch(&keyspace->space.arena.created_s[id]);
+    prefetch(bucket_of(keyspace, scouted_earlier(queue, 1)));
+    prefetch(key_entry(keyspace, *bucket_of(keyspace, scouted_earlier(queue, 2))));
     if (queue->ghosts.count) {
-        uint64_t names[SCOUTED];
-        for (uint32_t i = 0; i < count; i++)
-            names[i] = name_of(keyspace, ids[i]);
-        ghosts_fetch_buckets(&queue->ghosts, names, count);
+        const uint64_t name = name_of(keyspace, scouted_earlier(queue, 2));
+        ghosts_fetch_buckets(&queue->ghosts, &name, 1);
     }
+    ring->scouted = position + (position != ring->back);
+    queue->coming[queue->turn++ % SCOUTED] = position;
 }
 
 entry_id queue_front(const struct keyspace *keyspace, uint8_t index)
@@ -97,13 +93,14 @@ entry_id queue_front(const struct keyspace *keyspace, uint8_t index)
 
 ALWAYS_INLINE entry_id queue_pop(struct keyspace *keyspace, uint8_t index)
 {
-    struct ring *ring = &keyspace->queues[index].ring;
+    struct queue *queue = &keyspace->queues[index];
+    struct ring *ring = &queue->ring;
     const uint32_t position = ring_next(ring, ring->front);
     const entry_id id = *ring_id(ring, position);
     ring->front = position + 1;
     ring->count--;
-    if (RARELY((int32_t)(position - ring->scouted) >= 0))
-        scout(keyspace, &keyspace->queues[index]);
+    while ((int32_t)(queue->coming[queue->turn % SCOUTED] - position) <= 0)
+        scout(keyspace, queue);
     if (keyspace->weighs_bytes)
         weigh(keyspace, id, -1);
     return id;
