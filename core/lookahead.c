@@ -4,6 +4,7 @@
 
 /* How many groups behind the first stage each of the others works. */
 enum { FETCH_BUCKETS, READ_BUCKETS, FIRST_LINK, SECOND_LINK, LAST_LINK, READY };
+enum { FURTHER_LINKS = 3 }; /* in each stage, where chains are long */
 
 struct group {
     const struct request *requests;
@@ -126,6 +127,16 @@ static ALWAYS_INLINE void announce(struct keyspace *keyspace, struct group group
         fetch_ghost_chains(keyspace);
 }
 
+/* Valkey's buckets hold several keys each, and so make chains that outlast the usual links. */
+static NEVER_INLINE void follow_long_chains(struct keyspace *keyspace, const struct request *window)
+{
+    struct group group;
+    for (size_t round = 0; round < FURTHER_LINKS; round++)
+        for (size_t stage = FIRST_LINK; stage <= LAST_LINK; stage++)
+            if (group_at(&keyspace->lookahead, window, stage, &group))
+                follow_link(keyspace->space.arena.entries, group);
+}
+
 NEVER_INLINE void lookahead_advance(struct keyspace *keyspace, const struct request *requests,
                                     size_t count)
 {
@@ -143,6 +154,8 @@ NEVER_INLINE void lookahead_advance(struct keyspace *keyspace, const struct requ
         for (size_t stage = FIRST_LINK; stage <= last_link; stage++)
             if (group_at(ahead, window, stage, &group))
                 follow_link(keyspace->space.arena.entries, group);
+        if (RARELY(keyspace->space.rules->bucket_slots > 1))
+            follow_long_chains(keyspace, window);
         if (group_at(ahead, window, READ_BUCKETS, &group))
             visit_buckets(keyspace, group, READ_BUCKETS);
         if (group_at(ahead, window, LAST_LINK, &group))

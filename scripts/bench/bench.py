@@ -160,6 +160,7 @@ ZIPF = "--workload zipf --keys 1M --skew 1 --rate 10000 --maxmemory-policy allke
 def workloads(bench: Bench) -> None:
     report_runs(bench, "Built-in workloads, generating the requests included", {
         "`zipf`, `allkeys-lru` in 20 MB": f"{ZIPF} --maxmemory 20mb --requests 20M",
+        "the same on `valkey-9.1`": f"{ZIPF} --maxmemory 20mb --requests 20M --server valkey-9.1",
         "`zipf` with a 30 s TTL": f"{ZIPF} --ttl 30s --requests 20M",
         "`write-once`, where every key expires": "--workload write-once --requests 5M",
         "`mass-expiry`": "--workload mass-expiry",
