@@ -29,7 +29,9 @@ static size_t block_bytes(struct allocator *allocator, size_t count, size_t item
 {
     size_t bytes = count * item_bytes + sizeof(struct block);
     if (is_mapped(bytes)) {
-        const size_t step = bytes % HUGE_PAGE_BYTES >= MAPPED_FROM ? HUGE_PAGE_BYTES : PAGE_BYTES;
+        /* A tail of small pages saves memory, but would stay small in a block that grows on. */
+        const bool huge_tail = replaced_bytes || bytes % HUGE_PAGE_BYTES >= MAPPED_FROM;
+        const size_t step = huge_tail ? HUGE_PAGE_BYTES : PAGE_BYTES;
         bytes = (bytes + step - 1) / step * step;
     }
     const struct memory_budget *budget = allocator->budget;
