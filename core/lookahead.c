@@ -121,7 +121,7 @@ static ALWAYS_INLINE void announce(struct keyspace *keyspace, struct group group
         fetch_deadlines(keyspace, group.guesses);
     if (RARELY(keyspace->space.rehashing || keyspace->deadline_count > CACHED_BELOW))
         fetch_other_buckets(keyspace, group);
-    if (keyspace->touch_mode == TOUCH_REQUEUE)
+    if (keyspace->touch_mode == TOUCH_REQUEUE && keyspace->key_count > CACHED_BELOW)
         fetch_ring_words(keyspace, group.guesses);
     if (keyspace->order.expect)
         fetch_ghost_chains(keyspace);
