@@ -12,14 +12,14 @@ struct group {
     entry_offset *guesses;
 };
 
-#define FOR_GROUP(i) _Pragma("GCC unroll 16") for (size_t i = 0; i < LOOKAHEAD_GROUP; i++)
+#define FOR_GROUP(i) _Pragma("GCC unroll 16") for (size_t i = 0; (i) < LOOKAHEAD_GROUP; (i)++)
 
 /* False if the stage has no whole group. The last few requests of a window go without a guess. */
 static ALWAYS_INLINE bool group_at(struct lookahead *ahead, const struct request *window,
                                    size_t stage, struct group *group)
 {
     const size_t first = ahead->stage_front - stage * LOOKAHEAD_GROUP;
-    if (RARELY(first >= ahead->count / LOOKAHEAD_GROUP * LOOKAHEAD_GROUP))
+    if (RARELY(first >= ahead->count - ahead->count % LOOKAHEAD_GROUP))
         return false;
     *group = (struct group){window + first, ahead->hashes + first, ahead->guesses + first};
     return true;
