@@ -1,6 +1,7 @@
 #include "core/command/serve.h"
 
 #include "core/command/first_use.h"
+#include "core/command/values_ahead.h"
 #include "core/eviction/eviction.h"
 #include "core/types/call.h"
 #include "core/types/plain.h"
@@ -252,8 +253,11 @@ static ALWAYS_INLINE size_t serve_groups(struct node *node, const struct request
     struct lookahead *ahead = &node->lookahead;
     size_t served = 0;
     for (size_t offered = 0; served == offered && served < count;) {
-        if (ahead->taken == ahead->ready)
+        if (ahead->taken == ahead->ready) {
             lookahead_advance(node, requests + served, count - served);
+            if (RARELY(node->keys.space.arena.details))
+                values_fetch_ahead(node, requests + served);
+        }
         const size_t ready =
             (size_t)least_of((int64_t)(count - served), ahead->ready - ahead->taken);
         const size_t done = serve_group(node, requests, requests + served,

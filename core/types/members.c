@@ -108,6 +108,26 @@ member_id members_peek(const struct members *members, const struct arg *name)
     return id;
 }
 
+void members_fetch(const struct sought_member *sought, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct members *members = sought[i].members;
+        prefetch(members->value.holdings);
+        if (members->heads) {
+            prefetch(members->table);
+            prefetch(head_of(members, sought[i].digest));
+        } else {
+            for (size_t at = 0; at < members->value.count * members->item_bytes; at += 64)
+                prefetch(members->items + at);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct members *members = sought[i].members;
+        if (members->heads)
+            prefetch(member_at(members, (member_id)most_of(1, *head_of(members, sought[i].digest))));
+    }
+}
+
 member_id members_find(struct node *node, struct members *members, const struct arg *name)
 {
     if (members->table)

@@ -60,6 +60,13 @@ static inline struct arg member_arg(const struct members *members, member_id id)
         .digest = member->digest, .length = member->length, .is_integer = member->is_integer};
 }
 
+struct sought_member {
+    const struct members *members;
+    uint64_t digest;
+};
+
+/* Fetches what finding each will need, so that they wait for memory together. */
+void members_fetch(const struct sought_member *sought, size_t count);
 /* Leaves the table alone. */
 member_id members_peek(const struct members *members, const struct arg *name);
 /* As dictFind, with its rehash step. */
