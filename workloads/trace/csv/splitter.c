@@ -1,13 +1,9 @@
 #include "workloads/trace/csv/splitter.h"
 
-#include "core/request/digits.h"
 #include "core/request/name.h"
+#include "workloads/io/marks.h"
 
 #include <string.h>
-
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 struct cursor {
     const char *at;
@@ -126,51 +122,6 @@ bool split_row(struct stream *stream, char separator, struct row *row, struct er
     return true;
 }
 
-/* A bit for each byte of a block. */
-struct block_marks {
-    uint64_t separators;
-    uint64_t usual; /* above '"', so no line ends, blanks or quotes */
-};
-
-#ifdef __SSE2__
-enum { LANE_BYTES = 16 };
-
-static inline struct block_marks mark_lane(const char *lane, char separator)
-{
-    const __m128i bytes = _mm_loadu_si128((const void *)lane);
-    return (struct block_marks){
-        (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(separator))),
-        (uint32_t)_mm_movemask_epi8(_mm_adds_epu8(bytes, _mm_set1_epi8(0x7f - '"')))};
-}
-#else
-enum { LANE_BYTES = 8 };
-
-static inline uint64_t mark_above(uint64_t bytes, uint8_t limit)
-{
-    const uint64_t tops = ((bytes & EACH_BYTE(0x7f)) + EACH_BYTE(0x7fU - limit)) | bytes;
-    return (tops & EACH_BYTE(0x80)) * UINT64_C(0x0002040810204081) >> 56;
-}
-
-static inline struct block_marks mark_lane(const char *lane, char separator)
-{
-    const uint64_t bytes = load_le64(lane);
-    return (struct block_marks){mark_above(bytes ^ EACH_BYTE((uint8_t)separator), 0) ^ 0xff,
-                                mark_above(bytes, '"')};
-}
-#endif
-
-static inline struct block_marks mark_block(const char *block, char separator)
-{
-    struct block_marks marks = {0};
-#pragma GCC unroll 8
-    for (int at = 0; at < BLOCK_BYTES; at += LANE_BYTES) {
-        const struct block_marks lane = mark_lane(block + at, separator);
-        marks.separators |= lane.separators << at;
-        marks.usual |= lane.usual << at;
-    }
-    return marks;
-}
-
 /* Cuts a row at its separators, and returns the start of the next, or NULL if it is not plain. The
  * zeros after the window stop a row that crosses its end. Most rows fit one block, so that the
  * inner loop makes the same number of turns each time, and is predicted. */
@@ -179,10 +130,11 @@ static inline char *cut_row(char *row, char separator, cell_edge *edge, cell_edg
     *edge++ = row - 1;
     char *block = row;
     for (;; block += BLOCK_BYTES) {
-        const struct block_marks marks = mark_block(block, separator);
-        const uint64_t goes_on = marks.usual | marks.separators;
+        const uint64_t separators = marks_equal_to(block, BLOCK_BYTES, separator);
+        /* Line ends, blanks and quotes are all at or below '"'. */
+        const uint64_t goes_on = marks_above(block, BLOCK_BYTES, '"') | separators;
 #pragma GCC unroll 8
-        for (uint64_t cuts = marks.separators & ~(goes_on + 1); cuts; cuts &= cuts - 1)
+        for (uint64_t cuts = separators & ~(goes_on + 1); cuts; cuts &= cuts - 1)
             *edge++ = block + lowest_bit(cuts);
         const size_t length = lowest_bit(goes_on + 1);
         if (!unlikely(length == BLOCK_BYTES && edge <= last)) {

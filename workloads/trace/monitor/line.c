@@ -2,7 +2,7 @@
 
 #include "core/base/units.h"
 #include "core/command/table.h"
-#include "core/request/digits.h"
+#include "workloads/io/marks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +11,7 @@
 enum { MAX_SECOND_DIGITS = 10, MAX_FRACTION_DIGITS = 9, MAX_DB_DIGITS = 9, MAX_ARGS = 1 << 21 };
 /* A line holds whole values, with up to four characters for each byte. */
 enum { MAX_COMMAND_BYTES = 256 * 1024 * 1024, MAX_STRAYS_IN_A_ROW = 16 };
-enum { MAX_LABEL_BYTES = 100 };
+enum { MAX_LABEL_BYTES = 100, BLOCK_BYTES = 64 };
 
 #define MAX_UNIX_S INT64_C(5000000000)
 
@@ -134,29 +134,56 @@ static bool is_chatter(const char *text, size_t length)
     return cursor.at == cursor.end || (cursor.end - cursor.at == 2 && starts_with(cursor, "OK"));
 }
 
-static bool add_argument(struct monitor_line *line, struct key_name argument)
+static bool reserve_arguments(struct monitor_line *line, size_t count)
 {
-    if (line->arg_count == line->arg_capacity) {
-        const size_t capacity = line->arg_capacity ? 2 * line->arg_capacity : 16;
-        struct key_name *args = realloc(line->args, capacity * sizeof *args);
-        if (!args)
-            return false;
-        line->args = args;
-        line->arg_capacity = capacity;
-    }
-    line->args[line->arg_count++] = argument;
+    if (count <= line->arg_capacity)
+        return true;
+    struct arg *args = realloc(line->args, 2 * count * sizeof *args);
+    if (!args)
+        return false;
+    line->args = args;
+    line->arg_capacity = 2 * count;
     return true;
 }
 
-/* As unquote, for a text without escapes. */
-static inline const char *pass_quoted(const char *at, const char *end, size_t *length)
+/* Takes the client and the arguments of a line that is spaced as servers write it and has no
+ * escapes. They stay in the window, where each closing quote becomes a NUL. */
+static bool take_usual_rest(struct monitor_line *line, char *start, const char *end)
 {
-    const char *quote = memchr(at + 1, '"', (size_t)(end - at - 1));
-    *length = quote ? (size_t)(quote - at - 1) : 0;
-    return quote ? quote + 1 : NULL;
+    const char *opening = NULL, *expected = NULL;
+    size_t count = 0;
+    for (const char *block = start; block < end; block += BLOCK_BYTES) {
+        const uint64_t within = UINT64_MAX >> (BLOCK_BYTES - least_of(end - block, BLOCK_BYTES));
+        if (within & (marks_equal_to(block, BLOCK_BYTES, '\\') |
+                      marks_equal_to(block, BLOCK_BYTES, '\x1b')) ||
+            count + BLOCK_BYTES > MAX_ARGS || !reserve_arguments(line, count + BLOCK_BYTES))
+            return false;
+        for (uint64_t quotes = within & marks_equal_to(block, BLOCK_BYTES, '"'); quotes;
+             quotes &= quotes - 1) {
+            const char *quote = block + lowest_bit(quotes);
+            if (opening) {
+                line->args[count++] =
+                    (struct arg){.bytes = opening + 1, .length = (uint32_t)(quote - opening - 1)};
+                opening = NULL;
+                expected = quote + 2;
+            } else if (quote[-1] == ' ' && (quote == expected || !count)) {
+                opening = quote;
+            } else {
+                return false;
+            }
+        }
+    }
+    const char *bracket = count ? line->args->bytes - 3 : NULL;
+    if (!count || expected != end + 1 || bracket < start || *bracket != ']' || is_blank(*start))
+        return false;
+    line->client = (struct key_name){start, (size_t)(bracket - start)};
+    line->arg_count = count;
+    for (const struct arg *arg = line->args; arg < line->args + count; arg++)
+        start[arg->bytes - start + arg->length] = '\0';
+    return true;
 }
 
-/* They are decoded in a copy of the text, where one without an escape stays as it is. */
+/* They are decoded apart, since a line that fails is looked at again. */
 static bool take_arguments(struct cursor text, struct monitor_line *line, struct error *err)
 {
     const size_t room = (size_t)(text.end - text.at);
@@ -167,17 +194,14 @@ static bool take_arguments(struct cursor text, struct monitor_line *line, struct
     }
     if (!line->decoded)
         return fail(err, "out of memory");
-    const bool has_escapes = memchr(text.at, '\\', room);
-    char *const copy = memcpy(line->decoded, text.at, room);
     const char *const start = text.at;
     for (line->arg_count = 0; text.at < text.end; skip_blanks(&text)) {
         if (*text.at != '"')
             return fail(err, "argument %zu is not in double quotes, as MONITOR writes them",
                         line->arg_count);
-        char *to = copy + (text.at - start) + 1;
+        char *to = line->decoded + (text.at - start);
         size_t length;
-        text.at = has_escapes ? unquote(text.at, text.end, to, &length)
-                              : pass_quoted(text.at, text.end, &length);
+        text.at = unquote(text.at, text.end, to, &length);
         if (!text.at)
             return fail(err, "the line ends inside quotes; was the capture cut short or wrapped?");
         if (line->escaping == ESCAPED_TWICE)
@@ -185,8 +209,9 @@ static bool take_arguments(struct cursor text, struct monitor_line *line, struct
         if (line->arg_count == MAX_ARGS)
             return fail(err, "the command is over the limit of %s arguments",
                         format_count(MAX_ARGS).text);
-        if (!add_argument(line, (struct key_name){to, length}))
+        if (!reserve_arguments(line, line->arg_count + 1))
             return fail(err, "out of memory");
+        line->args[line->arg_count++] = (struct arg){.bytes = to, .length = (uint32_t)length};
         to[length] = '\0';
     }
     return true;
@@ -197,8 +222,12 @@ static bool parse_line(struct monitor_line *line, const char *text, size_t lengt
 {
     struct cursor cursor = {text, text + length};
     int64_t db;
-    if (!(take_usual_heading(&cursor, &line->unix_ns, &db) ||
-          take_heading(&cursor, &line->unix_ns, &db)) ||
+    const bool is_usual = take_usual_heading(&cursor, &line->unix_ns, &db);
+    if (is_usual && take_usual_rest(line, (char *)cursor.at, cursor.end)) {
+        line->db = (uint8_t)db;
+        return true;
+    }
+    if (!(is_usual || take_heading(&cursor, &line->unix_ns, &db)) ||
         !take_client(&cursor, &line->client))
         return fail(err, "not a line of MONITOR's; expected SECONDS.MICROS [DB CLIENT] \"COMMAND\" "
                          "\"ARGUMENT\"...");
@@ -257,9 +286,7 @@ static bool lacks_arguments(const struct monitor_line *line, struct text text)
 {
     struct command_table commands = {{0}};
     command_table_fill(&commands);
-    const struct arg name = {.bytes = line->args[0].bytes,
-                             .length = (uint32_t)line->args[0].length};
-    const struct redis_command *command = command_table_find(&commands, &name);
+    const struct redis_command *command = command_table_find(&commands, line->args);
     return text.bytes[text.length - 1] == ' ' ||
            (command && !command_takes(command, line->arg_count));
 }

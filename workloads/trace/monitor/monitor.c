@@ -2,7 +2,6 @@
 #include "workloads/trace/monitor/atomic.h"
 #include "workloads/trace/monitor/tally.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_TITLE_LINES = 16 };
@@ -10,8 +9,6 @@ enum { MAX_TITLE_LINES = 16 };
 struct monitor {
     struct monitor_line line;
     struct command_table commands;
-    struct arg *args;
-    size_t arg_capacity;
     struct atomic_blocks blocks;
     struct name_tally skipped, failed;
 };
@@ -35,22 +32,6 @@ static bool monitor_open(struct trace *trace, struct error *err)
     return true;
 }
 
-static bool take_arguments(struct monitor *monitor, struct error *err)
-{
-    const struct monitor_line *line = &monitor->line;
-    if (line->arg_count > monitor->arg_capacity) {
-        free(monitor->args);
-        monitor->arg_capacity = 0;
-        if (!(monitor->args = calloc(line->arg_capacity, sizeof *monitor->args)))
-            return fail(err, "out of memory");
-        monitor->arg_capacity = line->arg_capacity;
-    }
-    for (size_t i = 0; i < line->arg_count; i++)
-        monitor->args[i] =
-            (struct arg){.bytes = line->args[i].bytes, .length = (uint32_t)line->args[i].length};
-    return true;
-}
-
 static void note_if_later(struct source_info *info, const struct redis_command *command)
 {
     if (server_is_since(server_at(0), command->since) && !command->since.valkey)
@@ -68,25 +49,24 @@ static bool add_line(struct trace *trace, bool *may_allocate, struct error *err)
     struct monitor *monitor = trace->state;
     const struct monitor_line *line = &monitor->line;
     struct sender_stamp stamp = {.request = {.db = line->db, .op = OP_PING}};
-    if (!trace_time(trace, line->unix_ns, &stamp.request.time_ns, err) ||
-        !take_arguments(monitor, err))
+    if (!trace_time(trace, line->unix_ns, &stamp.request.time_ns, err))
         return false;
     stamp.origin_unix_ms = trace->clock.origin_ns / NS_PER_MS;
-    const struct redis_command *command = command_table_find(&monitor->commands, monitor->args);
+    const struct redis_command *command = command_table_find(&monitor->commands, line->args);
     atomic_stamp(&monitor->blocks, line, command, &stamp);
     if (!command) {
-        tally_add(&monitor->skipped, line->args[0]);
+        tally_add(&monitor->skipped, line->args);
         return request_list_put(&trace->commands, &stamp.request, (struct key_name){0}, err);
     }
     if (command->since.redis || command->since.valkey)
         note_if_later(&trace->source.info, command);
     *may_allocate |= stamp.request.flags & REQUEST_QUEUED && command->traits & DENY_OOM;
     bool is_rejected;
-    if (!request_list_add(&trace->commands, command, monitor->args, line->arg_count, &stamp,
+    if (!request_list_add(&trace->commands, command, line->args, line->arg_count, &stamp,
                           &is_rejected, err))
         return false;
     if (is_rejected)
-        tally_add(&monitor->failed, line->args[0]);
+        tally_add(&monitor->failed, line->args);
     return true;
 }
 
@@ -119,9 +99,7 @@ static void monitor_finish(struct trace *trace)
 
 static void monitor_close(struct trace *trace)
 {
-    struct monitor *monitor = trace->state;
-    monitor_line_free(&monitor->line);
-    free(monitor->args);
+    monitor_line_free(&((struct monitor *)trace->state)->line);
 }
 
 const struct trace_format monitor_format = {

@@ -7,11 +7,11 @@
 
 enum { LISTED_NAMES = 16, LIST_BYTES = LISTED_NAMES * 64 };
 
-void tally_add(struct name_tally *tally, struct key_name name)
+void tally_add(struct name_tally *tally, const struct arg *name)
 {
     struct tallied_name wanted = {"?", 0};
-    for (size_t i = 0; i < name.length && i + 1 < sizeof wanted.name; i++) {
-        const unsigned char c = (unsigned char)name.bytes[i];
+    for (size_t i = 0; i < name->length && i + 1 < sizeof wanted.name; i++) {
+        const unsigned char c = (unsigned char)name->bytes[i];
         wanted.name[i] = (char)(isgraph(c) ? toupper(c) : '?');
     }
     size_t at = 0;

@@ -17,7 +17,7 @@ struct name_tally {
     struct tallied_name names[TALLIED_NAMES];
 };
 
-void tally_add(struct name_tally *tally, struct key_name name);
+void tally_add(struct name_tally *tally, const struct arg *name);
 /* Notes "`what` 12 commands: A 9, B 3.", unless there were none. */
 void tally_describe(struct name_tally *tally, const char *what, struct trace *trace);
 
