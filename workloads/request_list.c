@@ -1,5 +1,6 @@
 #include "workloads/request_list.h"
 
+#include "core/request/name.h"
 #include "core/types/call.h"
 
 #include <stdlib.h>
@@ -14,42 +15,62 @@ struct list_chunk {
     _Alignas(8) char bytes[];
 };
 
-static void *keep(struct request_list *list, size_t bytes, struct error *err)
+static NEVER_INLINE bool add_chunk(struct request_list *list, size_t bytes, struct error *err)
 {
-    struct list_chunk *chunk = list->chunks;
+    const size_t size_bytes = bytes > CHUNK_BYTES ? bytes : CHUNK_BYTES;
+    struct list_chunk *chunk = malloc(sizeof *chunk + size_bytes);
+    if (!chunk)
+        return fail(err, "out of memory");
+    *chunk = (struct list_chunk){list->chunks, 0, size_bytes};
+    list->chunks = chunk;
+    return true;
+}
+
+static ALWAYS_INLINE void *keep(struct request_list *list, size_t bytes, struct error *err)
+{
     bytes = (bytes + 7) / 8 * 8;
-    if (!chunk || chunk->size_bytes - chunk->used_bytes < bytes) {
-        const size_t size_bytes = bytes > CHUNK_BYTES ? bytes : CHUNK_BYTES;
-        if (!(chunk = malloc(sizeof *chunk + size_bytes))) {
-            error_set(err, false, "out of memory");
+    if ((!list->chunks || list->chunks->size_bytes - list->chunks->used_bytes < bytes) &&
+        !add_chunk(list, bytes, err))
+        return NULL;
+    list->chunks->used_bytes += bytes;
+    return list->chunks->bytes + list->chunks->used_bytes - bytes;
+}
+
+static NEVER_INLINE bool widen(struct request_list *list, struct error *err)
+{
+    const size_t capacity = 2 * list->capacity + 16;
+    struct named_request *items = realloc(list->items, capacity * sizeof *items);
+    if (!items)
+        return fail(err, "out of memory");
+    list->items = items;
+    list->capacity = capacity;
+    return true;
+}
+
+/* Returns the copy, which callers change in place: to copy a request whose fields have just been
+ * set stalls the processor. NULL if memory ran out. */
+static ALWAYS_INLINE struct request *put(struct request_list *list, const struct request *request,
+                                         struct key_name name, struct error *err)
+{
+    if (list->count == list->capacity && !widen(list, err))
+        return NULL;
+    struct key_name kept = {"", 0};
+    if (!list->drops_names && name.bytes && name.length) {
+        char *copy = keep(list, name.length, err);
+        if (!copy)
             return NULL;
-        }
-        *chunk = (struct list_chunk){list->chunks, 0, size_bytes};
-        list->chunks = chunk;
+        kept = (struct key_name){memcpy(copy, name.bytes, name.length), name.length};
     }
-    chunk->used_bytes += bytes;
-    return chunk->bytes + chunk->used_bytes - bytes;
+    struct named_request *item = &list->items[list->count++];
+    item->request = *request;
+    item->name = kept;
+    return &item->request;
 }
 
 bool request_list_put(struct request_list *list, const struct request *request,
                       struct key_name name, struct error *err)
 {
-    if (list->count == list->capacity) {
-        const size_t capacity = 2 * list->capacity + 16;
-        struct named_request *items = realloc(list->items, capacity * sizeof *items);
-        if (!items)
-            return fail(err, "out of memory");
-        list->items = items;
-        list->capacity = capacity;
-    }
-    const size_t length = name.bytes ? name.length : 0;
-    char *copy = keep(list, length, err);
-    if (!copy)
-        return false;
-    if (length)
-        memcpy(copy, name.bytes, length);
-    list->items[list->count++] = (struct named_request){*request, {copy, length}};
-    return true;
+    return put(list, request, name, err);
 }
 
 /* A command, or the part of a separable one that is for one key. */
@@ -60,14 +81,25 @@ struct piece {
     struct request request;
 };
 
-static bool put_for_key(struct request_list *list, struct request request, const struct arg *key,
-                        struct error *err)
+/* `key` may be NULL. */
+static ALWAYS_INLINE struct request *put_for_key(struct request_list *list,
+                                                 const struct request *request,
+                                                 const struct arg *key, struct error *err)
 {
-    request.key = key ? key->digest : 0;
-    request.key_bytes = key ? (uint16_t)key->length : 0;
-    return request_list_put(list, &request,
-                            key ? (struct key_name){key->bytes, key->length} : (struct key_name){0},
-                            err);
+    static const struct arg no_key;
+    key = key ? key : &no_key;
+    struct request *copy = put(list, request, (struct key_name){key->bytes, key->length}, err);
+    if (copy) {
+        copy->key = key->digest;
+        copy->key_bytes = (uint16_t)key->length;
+    }
+    return copy;
+}
+
+static bool put_rejected(struct request_list *list, struct request request, struct error *err)
+{
+    request.op = OP_PING;
+    return put_for_key(list, &request, NULL, err);
 }
 
 static uint32_t payload_bytes(const struct piece *piece)
@@ -90,26 +122,27 @@ static bool put_whole(struct request_list *list, const struct piece *piece,
     *argv = (struct argv){
         .command = command, .origin_unix_ms = stamp->origin_unix_ms, .client = stamp->client};
     argv_fill(argv, piece->args, piece->count);
-    struct request request = piece->request;
-    request.kind = command->kind;
+    uint16_t flags = piece->request.flags & (uint16_t)~REQUEST_READS_OLD;
     uint32_t at = next_key_place(command, piece->args, piece->count, 0);
     for (bool is_first = true;; is_first = false) {
         const uint32_t next = at ? next_key_place(command, piece->args, piece->count, at) : 0;
         const bool is_read =
             at && command->traits & READS && !(is_first && command->traits & STORES);
-        request.flags =
-            (uint16_t)((request.flags & ~REQUEST_READS_OLD) | (is_read ? REQUEST_READS_OLD : 0));
-        request.op = next ? OP_KEY : at ? OP_COMMAND : OP_KEYLESS;
-        if (!next) {
-            request.argv = argv;
-            request.value_bytes = payload_bytes(piece);
-        }
-        if (!put_for_key(list, request, at ? &piece->args[at] : NULL, err))
+        struct request *request =
+            put_for_key(list, &piece->request, at ? &piece->args[at] : NULL, err);
+        if (!request)
             return false;
-        if (!(at = next))
+        request->kind = command->kind;
+        request->flags = flags | (is_read ? REQUEST_READS_OLD : 0);
+        request->op = next ? OP_KEY : at ? OP_COMMAND : OP_KEYLESS;
+        if (!next) {
+            request->argv = argv;
+            request->value_bytes = payload_bytes(piece);
             return true;
-        if (request.flags & REQUEST_FILL)
-            request.flags ^= REQUEST_FILL | REQUEST_GUARDED;
+        }
+        at = next;
+        if (flags & REQUEST_FILL)
+            flags ^= REQUEST_FILL | REQUEST_GUARDED;
     }
 }
 
@@ -122,14 +155,12 @@ static bool put_piece(struct request_list *list, struct piece *piece,
     struct request plain = piece->request;
     if (!command->plain(command, piece->args, piece->count, stamp->origin_unix_ms, &plain)) {
         *is_rejected = true;
-        plain = piece->request;
-        plain.op = OP_PING;
-        return put_for_key(list, plain, NULL, err);
+        return put_rejected(list, piece->request, err);
     }
     /* The loop that serves plain reads looks at no flags. */
     const bool is_special_read = plain.op == OP_GET && stamp->request.flags;
     if (!command->run && !is_special_read && !list->is_verbatim)
-        return put_for_key(list, plain, request_names_key(&plain) ? &piece->args[1] : NULL, err);
+        return put_for_key(list, &plain, request_names_key(&plain) ? &piece->args[1] : NULL, err);
     if (!put_whole(list, piece, stamp, err))
         return false;
     list->items[list->count - 1].request.flags |= plain.flags & REQUEST_READS_OLD;
@@ -143,18 +174,21 @@ static bool digest(const struct request_list *list, const struct piece *piece, s
     const int8_t count_at = command->keys.count_at;
     struct arg *args = piece->args;
     if (count_at && args[count_at].bytes)
-        args[count_at] = arg_of_text(args[count_at].bytes, args[count_at].length);
+        arg_digest_text(&args[count_at]);
     uint32_t key_at = next_key_place(command, args, piece->count, 0);
     for (uint32_t at = 1; at < piece->count; at++) {
         struct arg *arg = &args[at];
         if (at == key_at) {
             if (arg->length > MAX_KEY_BYTES)
                 return fail(err, "a key is over the limit of 65,535 bytes");
-            *arg = arg->bytes && !arg->is_key ? arg_of_key(arg->bytes, arg->length) : *arg;
+            if (arg->bytes && !arg->is_key) {
+                arg->digest = key_from_name(arg->bytes, arg->length);
+                arg->is_integer = false;
+            }
             arg->is_key = true;
             key_at = next_key_place(command, args, piece->count, at);
         } else if (arg->bytes) {
-            *arg = arg_of_text(arg->bytes, arg->length);
+            arg_digest_text(arg);
             arg->bytes = arg->length <= LONGEST_WORD || keeps_bytes ? arg->bytes : NULL;
         }
     }
@@ -171,10 +205,8 @@ bool request_list_add(struct request_list *list, const struct redis_command *com
     const uint32_t step = (uint32_t)command->keys.step;
     const bool separates = command->traits & SEPARABLE;
     *is_rejected = !command_takes(command, count) || (separates && (count - 1) % step);
-    if (*is_rejected) {
-        piece.request.op = OP_PING;
-        return put_for_key(list, piece.request, NULL, err);
-    }
+    if (*is_rejected)
+        return put_rejected(list, piece.request, err);
     if (!digest(list, &piece, err))
         return false;
     if (!separates || list->is_verbatim)

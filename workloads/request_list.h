@@ -16,6 +16,7 @@ struct request_list {
     struct named_request *items;
     size_t count, capacity;
     struct list_chunk *chunks;
+    bool drops_names; /* nobody will ask for them */
     bool is_verbatim; /* each command stays whole, with all its bytes, to be sent to a server */
 };
 

@@ -31,12 +31,18 @@ bool text_integer(const char *bytes, size_t length, int64_t *number)
     return true;
 }
 
+void arg_digest_text(struct arg *arg)
+{
+    arg->is_key = false;
+    arg->is_integer = text_integer(arg->bytes, arg->length, &arg->number);
+    if (!arg->is_integer)
+        arg->digest = XXH3_64bits(arg->bytes, arg->length);
+}
+
 struct arg arg_of_text(const char *bytes, size_t length)
 {
     struct arg arg = {.bytes = bytes, .length = (uint32_t)length};
-    arg.is_integer = text_integer(bytes, length, &arg.number);
-    if (!arg.is_integer)
-        arg.digest = XXH3_64bits(bytes, length);
+    arg_digest_text(&arg);
     return arg;
 }
 
@@ -127,7 +133,12 @@ void argv_fill(struct argv *argv, const struct arg *args, size_t count)
 {
     char *to = (char *)(argv->args + count);
     for (size_t i = 0; i < count; i++) {
-        argv->args[i] = args[i];
+        /* Field by field, as they were just written: a wider load would wait for those stores. */
+        argv->args[i].bytes = args[i].bytes;
+        argv->args[i].digest = args[i].digest;
+        argv->args[i].length = args[i].length;
+        argv->args[i].is_integer = args[i].is_integer;
+        argv->args[i].is_key = args[i].is_key;
         if (!args[i].bytes)
             continue;
         argv->args[i].bytes = memcpy(to, args[i].bytes, args[i].length);

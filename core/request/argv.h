@@ -35,6 +35,8 @@ struct argv {
 /* `bytes` must be followed by a NUL. Neither copies them. */
 struct arg arg_of_text(const char *bytes, size_t length);
 struct arg arg_of_key(const char *bytes, size_t length);
+/* The first of those, in place. */
+void arg_digest_text(struct arg *arg);
 /* These two have no bytes. */
 struct arg arg_of_integer(int64_t number);
 struct arg arg_of_payload(uint64_t digest, uint32_t length);

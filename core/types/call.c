@@ -17,8 +17,8 @@ static uint32_t next_stream_key(const struct arg *args, uint32_t count, uint32_t
     return first < count && next <= first + (count - first - 1) / 2 ? next : 0;
 }
 
-uint32_t next_key_place(const struct redis_command *command, const struct arg *args, uint32_t count,
-                        uint32_t at)
+uint32_t next_of_many_key_places(const struct redis_command *command, const struct arg *args,
+                                 uint32_t count, uint32_t at)
 {
     const struct key_places *keys = &command->keys;
     if (keys->after_streams)

@@ -88,9 +88,18 @@ int64_t call_deadline_ms(const struct call *call, int64_t ms, bool is_absolute);
 /* A handler for commands that only read each of their keys, and stop at a wrong type. */
 void call_read_keys(struct call *call);
 
+uint32_t next_of_many_key_places(const struct redis_command *command, const struct arg *args,
+                                 uint32_t count, uint32_t at);
+
 /* Steps through a command's keys: for (at = 0; (at = next_key_place(..., at));) */
-uint32_t next_key_place(const struct redis_command *command, const struct arg *args, uint32_t count,
-                        uint32_t at);
+static inline uint32_t next_key_place(const struct redis_command *command, const struct arg *args,
+                                      uint32_t count, uint32_t at)
+{
+    const struct key_places *keys = &command->keys;
+    if (RARELY(keys->first != 1 || keys->last != 1 || keys->count_at))
+        return next_of_many_key_places(command, args, count, at);
+    return !at && count > 1;
+}
 
 static inline bool node_is_since(const struct node *node, struct release release)
 {

@@ -75,6 +75,7 @@ static bool monitor_read(struct trace *trace, struct error *err)
 {
     struct monitor *monitor = trace->state;
     struct request_list *list = &trace->commands;
+    list->drops_names = !trace->wants_names;
     bool may_allocate = false;
     do {
         if (!monitor_line_next(&monitor->line, trace, err) ||
