@@ -6,6 +6,8 @@
  * shrinks with its contents and goes with the last of them. */
 #include "core/types/zset_order.h"
 
+#include "core/base/hints.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -79,12 +81,26 @@ static uint32_t slots_up_to(const struct order_node *node, const struct scored_m
         return high;
     while (low < high) {
         const uint32_t middle = (low + high) / 2;
+        /* Equal scores are told apart by their members' text, and either half may come next. */
+        prefetch(node->slots[(low + middle) / 2].member);
+        prefetch(node->slots[(middle + high) / 2].member);
         if (is_at_or_before(&node->slots[middle], member))
             low = middle + 1;
         else
             high = middle;
     }
     return low;
+}
+
+/* For a member that is at or below the node. A leaf has it, and so needs no comparison of texts. */
+static uint32_t slot_with(const struct order_node *node, const struct scored_member *member)
+{
+    if (node->is_branch && node->slots[0].member != member)
+        return slots_up_to(node, member) - 1;
+    uint32_t at = 0;
+    while (node->slots[at].member != member)
+        at++;
+    return at;
 }
 
 static size_t node_bytes(size_t capacity)
@@ -175,7 +191,7 @@ void order_insert(struct score_order *order, struct allocator *allocator,
 static struct order_node *remove_below(struct allocator *allocator, struct order_node *node,
                                        const struct scored_member *member)
 {
-    const uint32_t at = node->slots[0].member == member ? 0 : slots_up_to(node, member) - 1;
+    const uint32_t at = slot_with(node, member);
     struct slot *slot = &node->slots[at];
     struct order_node *child =
         node->is_branch ? remove_below(allocator, slot->child, member) : NULL;
