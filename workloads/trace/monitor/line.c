@@ -189,7 +189,7 @@ static bool take_arguments(struct cursor text, struct monitor_line *line, struct
     const size_t room = (size_t)(text.end - text.at);
     if (room > line->decoded_capacity) {
         free(line->decoded);
-        line->decoded = malloc(2 * room);
+        line->decoded = calloc(2 * room + STREAM_MARGIN, 1);
         line->decoded_capacity = line->decoded ? 2 * room : 0;
     }
     if (!line->decoded)

@@ -12,7 +12,7 @@ struct monitor_line {
     int64_t unix_ns;
     uint8_t db;
     struct key_name client; /* an address or "lua"; points into the text that was parsed */
-    struct arg *args;       /* the command first; they have no digests yet */
+    struct arg *args;       /* the command first; with no digests, and a stream's margin */
     size_t arg_count;
     size_t arg_capacity;
     char *decoded;

@@ -1,14 +1,23 @@
 /* The output of redis-cli MONITOR: every command that a server ran, without the replies. */
+#include "core/request/digits.h"
 #include "workloads/trace/monitor/atomic.h"
 #include "workloads/trace/monitor/tally.h"
 
 #include <string.h>
 
-enum { MAX_TITLE_LINES = 16 };
+enum { MAX_TITLE_LINES = 16, SPELLING_BITS = 8, SPELLING_BYTES = 16 };
+
+/* A command's name as the capture last had it, padded with zeros. */
+struct spelling {
+    uint64_t first, second;
+    uint32_t length;
+    const struct redis_command *command;
+};
 
 struct monitor {
     struct monitor_line line;
     struct command_table commands;
+    struct spelling spellings[1 << SPELLING_BITS];
     struct atomic_blocks blocks;
     struct name_tally skipped, failed;
 };
@@ -32,6 +41,22 @@ static bool monitor_open(struct trace *trace, struct error *err)
     return true;
 }
 
+/* Comparing names letter by letter would mispredict for each line. */
+static const struct redis_command *command_named(struct monitor *monitor, const struct arg *name)
+{
+    if (name->length > SPELLING_BYTES)
+        return command_table_find(&monitor->commands, name);
+    const size_t in_first = (size_t)least_of(name->length, 8);
+    const uint64_t first = load_le64(name->bytes) & ~last_bytes_mask(8 - in_first);
+    const uint64_t second =
+        load_le64(name->bytes + 8) & ~last_bytes_mask(8 + in_first - name->length);
+    struct spelling *known = &monitor->spellings[mix64(first + second) >> (64 - SPELLING_BITS)];
+    if (known->first != first || known->second != second || known->length != name->length)
+        *known = (struct spelling){first, second, name->length,
+                                   command_table_find(&monitor->commands, name)};
+    return known->command;
+}
+
 static void note_if_later(struct source_info *info, const struct redis_command *command)
 {
     if (server_is_since(server_at(0), command->since) && !command->since.valkey)
@@ -52,7 +77,7 @@ static bool add_line(struct trace *trace, bool *may_allocate, struct error *err)
     if (!trace_time(trace, line->unix_ns, &stamp.request.time_ns, err))
         return false;
     stamp.origin_unix_ms = trace->clock.origin_ns / NS_PER_MS;
-    const struct redis_command *command = command_table_find(&monitor->commands, line->args);
+    const struct redis_command *command = command_named(monitor, line->args);
     atomic_stamp(&monitor->blocks, line, command, &stamp);
     if (!command) {
         tally_add(&monitor->skipped, line->args);
