@@ -15,6 +15,13 @@ uint64_t key_from_name(const char *bytes, size_t length)
     const size_t earliest = length > MAX_DIGITS ? length - MAX_DIGITS : 0;
     size_t start = length;
     uint64_t number = 0, place = 1;
+    const uint64_t last = length >= 8 ? load_digits(bytes + length - 8) : 0;
+    if (non_digits(last)) {
+        const size_t count = (size_t)__builtin_clzll(non_digits(last)) / 8;
+        if (count > 1 ? bytes[length - count] != '0' : count)
+            return key_from_number(key_stem(bytes, length - count),
+                                   digits_value(last & last_bytes_mask(count)));
+    }
     for (; start >= earliest + 8 && !non_digits(load_digits(bytes + start - 8));
          place *= powers_of_ten[8]) {
         start -= 8;
