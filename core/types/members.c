@@ -124,7 +124,9 @@ void members_fetch(const struct sought_member *sought, size_t count)
     for (size_t i = 0; i < count; i++) {
         const struct members *members = sought[i].members;
         if (members->heads)
-            prefetch(member_at(members, (member_id)most_of(1, *head_of(members, sought[i].digest))));
+            members_fetch_chain(members, member_hash(members, sought[i].digest));
+        if (members->table)
+            member_table_fetch(members);
     }
 }
 

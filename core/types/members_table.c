@@ -237,6 +237,16 @@ bool members_are_rehashing(const struct members *members)
     return members->table && is_rehashing(members->table);
 }
 
+void member_table_fetch(const struct members *members)
+{
+    const struct member_table *table = members->table;
+    for (uint32_t i = 0; is_rehashing(table) && i < 2; i++) {
+        const uint32_t bucket = table->moved + i, old_size = table->arrays[!table->newest].size;
+        members_fetch_chain(members, bucket);
+        members_fetch_chain(members, bucket + old_size);
+    }
+}
+
 void member_table_look(struct node *node, struct members *members, uint64_t digest)
 {
     struct member_table *table = members->table;

@@ -9,6 +9,13 @@ static inline uint32_t member_hash(const struct members *members, uint64_t diges
     return (uint32_t)mix64(digest + members->salt);
 }
 
+static inline void members_fetch_chain(const struct members *members, uint32_t hash)
+{
+    prefetch(member_at(members, (member_id)most_of(1, members->heads[hash & members->head_mask])));
+}
+
+/* Fetches the members that the next rehash step would move. */
+void member_table_fetch(const struct members *members);
 void member_table_create(struct node *node, struct members *members, struct value *payer,
                          enum member_entries entries, uint32_t metadata_bytes);
 void member_table_release(struct allocator *allocator, struct member_table *table);
