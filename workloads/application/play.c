@@ -9,11 +9,15 @@
 enum { LOOK_AHEAD = 12, MOST_LAPS = 100000 };
 
 struct coming_fill {
-    int64_t due_ns;
-    uint32_t fill;
+    uint32_t fill;     /* or, in a spare place, the next spare one */
     uint32_t ttl_from; /* another fill, or 0 */
     bool is_borrowed;
     struct known_key key;
+};
+
+struct due {
+    int64_t ns;
+    uint32_t place; /* of its fill, which stays put while the heap moves this */
 };
 
 struct player {
@@ -33,33 +37,49 @@ struct player {
     struct known_key *later_cast;
     bool follows_key, has_ended;
 
-    LIST_OF(struct coming_fill) coming; /* a heap, the earliest first */
+    LIST_OF(struct due) dues; /* a heap, the earliest first */
+    LIST_OF(struct coming_fill) coming;
+    uint32_t spare_place;
     struct request *ready;
     size_t ready_count;
 };
 
-static void expect(struct player *player, const struct coming_fill *fill)
+static void expect(struct player *player, const struct coming_fill *fill, int64_t due_ns)
 {
-    (void)LIST_ADD(&player->allocator, player->coming);
-    struct coming_fill *heap = player->coming.at;
-    uint32_t at = player->coming.count - 1;
-    for (; at && heap[(at - 1) / 2].due_ns > fill->due_ns; at = (at - 1) / 2)
+    const bool has_spare = player->dues.count < player->coming.count;
+    const uint32_t place = has_spare ? player->spare_place : player->coming.count;
+    if (has_spare)
+        player->spare_place = player->coming.at[place].fill;
+    else
+        (void)LIST_ADD(&player->allocator, player->coming);
+    player->coming.at[place] = *fill;
+    (void)LIST_ADD(&player->allocator, player->dues);
+    struct due *heap = player->dues.at;
+    uint32_t at = player->dues.count - 1;
+    for (; at && heap[(at - 1) / 2].ns > due_ns; at = (at - 1) / 2)
         heap[at] = heap[(at - 1) / 2];
-    heap[at] = *fill;
+    heap[at] = (struct due){due_ns, place};
 }
 
 static void drop_earliest(struct player *player)
 {
-    struct coming_fill *heap = player->coming.at;
-    const uint32_t count = --player->coming.count;
-    uint32_t at = 0;
-    for (uint32_t child; (child = 2 * at + 1) < count; at = child) {
-        child += heap[child + 1].due_ns < heap[child].due_ns;
-        if (heap[child].due_ns >= heap[count].due_ns)
+    struct due *heap = player->dues.at;
+    player->coming.at[heap->place].fill = player->spare_place;
+    player->spare_place = heap->place;
+    const size_t count = --player->dues.count;
+    const struct due last = heap[count];
+    size_t at = 0;
+    for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        prefetch(&heap[4 * child + 3]);
+        prefetch(&heap[4 * child + 7]);
+        child += heap[child + 1].ns < heap[child].ns;
+        if (heap[child].ns >= last.ns)
             break;
         heap[at] = heap[child];
     }
-    heap[at] = heap[count];
+    heap[at] = last;
+    for (size_t i = 0; i < count && i < 7; i++)
+        prefetch(&player->coming.at[heap[i].place]);
 }
 
 static NEVER_INLINE void apply_change(struct player *player, struct request *request,
@@ -114,7 +134,7 @@ static void send_look(struct player *player, const struct known_key *key, int64_
 
 static void send_earliest_fill(struct player *player)
 {
-    const struct coming_fill *fill = player->coming.at;
+    const struct coming_fill *fill = &player->coming.at[player->dues.at->place];
     const size_t count = fill_requests(player->app, fill->fill, &fill->key, fill->is_borrowed,
                                        player->ready + player->ready_count);
     const int64_t ttl_ms = player->app->fills.at[fill->ttl_from].ttl_ms;
@@ -122,7 +142,7 @@ static void send_earliest_fill(struct player *player)
         struct request *request = &player->ready[player->ready_count];
         if (ttl_ms && request->flags & REQUEST_TTL && !request_has_argv(request))
             request->ttl_ms = ttl_ms;
-        send(player, &fill->key, fill->due_ns, i ? REQUEST_GUARDED : REQUEST_AWAITED);
+        send(player, &fill->key, player->dues.at->ns, i ? REQUEST_GUARDED : REQUEST_AWAITED);
     }
     drop_earliest(player);
 }
@@ -134,9 +154,10 @@ static void follow_read(struct player *player, const struct captured *read,
     const struct group *group = &app->groups.at[key->group];
     const struct request *request = &app->shapes.at[read->shape].request;
     const uint64_t drawn = mix64((uint64_t)time_ns + key->key);
-    struct coming_fill fill = {time_ns, player->lap ? 0 : read->fill, 0, false, *key};
+    struct coming_fill fill = {player->lap ? 0 : read->fill, 0, false, *key};
+    int64_t due_ns = time_ns;
     if (fill.fill) {
-        fill.due_ns += app->fills.at[fill.fill].delay_ns;
+        due_ns += app->fills.at[fill.fill].delay_ns;
     } else if (!(read->marks & GETS_NO_FILL)) {
         fill.fill = fill_for(app, key,
                              request->op == OP_PEEK || group->habit.writes == 0
@@ -146,11 +167,11 @@ static void follow_read(struct player *player, const struct captured *read,
         if (group->jitters)
             fill.ttl_from = group->fills.at[scale_below(mix64(drawn), group->fills.count)];
         if (group->delays_ns.count)
-            fill.due_ns += group->delays_ns.at[scale_below(drawn, group->delays_ns.count)];
+            due_ns += group->delays_ns.at[scale_below(drawn, group->delays_ns.count)];
     }
     if (fill.fill) {
-        send_look(player, key, time_ns, fill.due_ns);
-        expect(player, &fill);
+        send_look(player, key, time_ns, due_ns);
+        expect(player, &fill, due_ns);
     }
     if (group->refresh_share > 0 && (double)(uint32_t)drawn * 0x1p-32 < group->refresh_share)
         send_shape(player, key->expiry ? key->expiry : group->expiry, key, time_ns, 0);
@@ -220,7 +241,7 @@ static void step(struct player *player)
     const bool is_within_command =
         captured && !(captured->marks & IS_TALLY) &&
         (player->follows_key || app->shapes.at[captured->shape].request.flags & REQUEST_CONTINUES);
-    if (player->coming.count && player->coming.at->due_ns <= time_ns - is_within_command) {
+    if (player->dues.count && player->dues.at->ns <= time_ns - is_within_command) {
         send_earliest_fill(player);
     } else if (!captured || (until_ns != NOT_GIVEN && time_ns > until_ns)) {
         player->has_ended = true;
