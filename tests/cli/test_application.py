@@ -2,6 +2,7 @@
 
 import functools
 import json
+import random
 
 import closed_loop as loop
 from closed_loop import BASE_BYTES, Prefix, hit_ratio
@@ -129,6 +130,19 @@ class Script(Sandbox):
     def test_a_queue_is_replayed_as_it_is(self):
         summary, usages = self.replay("; ".join(["LPUSH jobs:1 a; wait 1; RPOP jobs:1"] * 9))
         self.assertEqual((usages, summary["keys"]), ({"jobs:*": "queue"}, 0))
+
+    def test_writes_that_ignore_reads_are_no_fills_however_many_there_are(self):
+        rng = random.Random(1)
+        for write, others in ("v", []), ("v EX 2", []), ("v", ["DEL k:{}"]):
+            commands = ["GET k:{}"] * 7 + ["SET k:{} " + write] * 2 + others
+            script = "; ".join(rng.choice(commands).format(int(2000 ** rng.random())) for _ in range(30_000))
+            with self.subTest(write=write, others=others):
+                summary, usages = self.replay(script)
+                self.assertEqual((usages, summary["requests"]), ({"k:*": "written"}, 30_000))
+
+    def test_a_hot_key_that_is_read_again_at_once_still_has_fills(self):
+        script = "; ".join([*["GET k:1; wait 0.05"] * 3, "GET k:1; wait 0.02; SET k:1 v EX 1", *["GET k:1; wait 0.05"] * 18] * 30)
+        self.assertEqual(self.replay(script)[1], {"k:*": "cache-aside"})
 
     def test_info_tells_keys_that_are_only_read_from_keys_that_are_missing(self):
         script = "; ".join(f"GET flag:{i}" for i in range(50))

@@ -36,6 +36,8 @@ bool usage_parse(const char *text, enum usage *usage, struct error *err)
 
 struct counts {
     double after_read[DELAY_BINS], before_read[DELAY_BINS];
+    /* Of the writes that came after a known miss, and how many would have by chance. */
+    double after_miss, after_miss_by_chance, after_miss_before_read[DELAY_BINS];
     int64_t window_ns; /* 0 if writes do not follow reads */
     double reads_present, reads_absent, reads_sliding, refreshes, pops;
     double paired, paired_present;
@@ -44,11 +46,16 @@ struct counts {
     double fills_with_other_ttl;            /* than the prefix's fill before */
 };
 
+struct key_reads {
+    uint32_t all, absent;
+};
+
 struct inference {
     struct application *app;
     const struct evidence *evidence;
     struct writes writes;
     struct counts *counts;
+    struct key_reads *key_reads;
     double most_evictions; /* during the capture; INFINITY if that is not known */
     bool shows_fills;
 };
@@ -106,6 +113,8 @@ static void count_requests(struct inference *inference)
         app->groups.at[group_at(app, at)].habit.reads += request_is_read(&shape->request);
         counts->reads_present += is_read && request->marks & MET_PRESENT;
         counts->reads_absent += is_read && request->marks & MET_ABSENT;
+        inference->key_reads[request->key].all += is_read;
+        inference->key_reads[request->key].absent += is_read && request->marks & MET_ABSENT;
         counts->reads_sliding += is_read && request_outline(&shape->request).op == OP_GETEX;
         counts->refreshes += (request->marks & IS_REFRESH) != 0;
         counts->pops += shape->role == ROLE_CHANGE &&
@@ -122,11 +131,15 @@ static void count_write(struct inference *inference, const struct write *write)
     struct counts *counts = &inference->counts[group_at(app, write->first)];
     app->groups.at[group_at(app, write->first)].habit.writes++;
     const bool is_candidate = could_be_fill(app, write);
-    if (is_candidate)
+    const bool is_after_miss = is_candidate && marks_of_read(app, write) & MET_ABSENT;
+    if (is_candidate) {
+        const struct key_reads reads = inference->key_reads[first->key];
         count_delay(counts->after_read, write->since_read_ns);
-    /* A hot key is read again at once, but that the key was missing is proof enough. */
-    if (!is_candidate || !(marks_of_read(app, write) & MET_ABSENT))
-        count_delay(counts->before_read, write->until_read_ns);
+        counts->after_miss += is_after_miss;
+        counts->after_miss_by_chance += (double)reads.absent / reads.all;
+    }
+    count_delay(is_after_miss ? counts->after_miss_before_read : counts->before_read,
+                write->until_read_ns);
     if (app->shapes.at[first->shape].role != ROLE_ADD)
         return;
     const bool has_expire = write->has_ttl && write->last != write->value_at;
@@ -153,8 +166,13 @@ static size_t best_bin(const struct counts *counts, double weight, double *after
     return best;
 }
 
-static int64_t find_window_ns(const struct counts *counts, double writes)
+static int64_t find_window_ns(struct counts *counts, double writes)
 {
+    /* A hot key is read again at once after a fill too. That does not count against the fill, if
+     * writes come upon missing keys far more often than reads do. */
+    if (counts->after_miss <= 2 * counts->after_miss_by_chance)
+        for (size_t bin = 0; bin < DELAY_BINS; bin++)
+            counts->before_read[bin] += counts->after_miss_before_read[bin];
     double after, excess;
     best_bin(counts, 1, &after, &excess);
     /* By chance alone, the excess would be about the root of the number. */
@@ -383,6 +401,7 @@ static void infer(struct application *app, const struct evidence *evidence)
         evidence,
         writes_gather(app),
         allocate(&app->allocator, app->groups.count, sizeof *inference.counts),
+        allocate(&app->allocator, app->named_keys, sizeof *inference.key_reads),
         most_evictions(evidence),
         false};
     const struct write *writes = inference.writes.list.at;
@@ -411,6 +430,7 @@ static void infer(struct application *app, const struct evidence *evidence)
     doubts_settle(app, evidence);
     list_habits(app);
     release(&app->allocator, inference.counts);
+    release(&app->allocator, inference.key_reads);
     release(&app->allocator, inference.writes.list.at);
     release(&app->allocator, inference.writes.next);
 }

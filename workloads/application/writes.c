@@ -13,7 +13,7 @@ struct key_state {
     int64_t absent_since_ns; /* the first read that has missed since the last write; or -1 */
     uint32_t last_use;       /* these three are places plus 1 */
     uint32_t last_read, unclaimed_read;
-    uint32_t write;
+    uint32_t write, unread_write;
     uint32_t marks; /* MET_ */
 };
 
@@ -46,12 +46,20 @@ static void become_absent(struct key_state *state)
     state->deadline_ns = NEVER_NS;
 }
 
+/* The mirror of claim_read. Any difference between the two would look like fills, given enough
+ * writes that have nothing to do with reads. */
+static void claim_write(struct pass *pass, struct key_state *state, int64_t now_ns)
+{
+    if (!state->unread_write)
+        return;
+    struct write *write = &pass->writes.list.at[state->unread_write];
+    write->until_read_ns = now_ns - pass->app->requests.at[write->value_at].time_ns;
+    state->unread_write = write->unread_write;
+}
+
 static void take_read(struct pass *pass, uint32_t at, struct key_state *state)
 {
     struct captured *read = &pass->app->requests.at[at];
-    struct write *write = &pass->writes.list.at[state->write];
-    if (state->write && write->has_value && write->until_read_ns == NEVER_NS)
-        write->until_read_ns = read->time_ns - pass->app->requests.at[write->value_at].time_ns;
     if (state->marks & MET_ABSENT && state->absent_since_ns < 0)
         state->absent_since_ns = read->time_ns;
     struct captured *last = &pass->app->requests.at[state->last_read - !!state->last_read];
@@ -63,6 +71,7 @@ static void take_read(struct pass *pass, uint32_t at, struct key_state *state)
     } else {
         pass->writes.next[at] = state->unclaimed_read;
         state->unclaimed_read = at + 1;
+        claim_write(pass, state, read->time_ns);
     }
     state->last_read = at + 1;
 }
@@ -122,6 +131,8 @@ static void take_write(struct pass *pass, uint32_t at, struct key_state *state, 
     if (!write->has_value && role != ROLE_DELETE) {
         write->has_value = true;
         write->value_at = at;
+        write->unread_write = state->unread_write;
+        state->unread_write = state->write;
         claim_read(pass, write, state);
     }
     state->absent_since_ns = -1;

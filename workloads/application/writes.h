@@ -13,8 +13,9 @@ struct write {
     uint32_t first, last;
     uint32_t value_at;     /* the first that gives it a value */
     uint32_t read;         /* the last one before it that no write has claimed; plus 1 */
-    int64_t since_read_ns; /* NEVER_NS without one */
-    int64_t until_read_ns; /* to the next read of the key; likewise */
+    uint32_t unread_write; /* the last one before it that no read had followed; or 0 */
+    int64_t since_read_ns; /* NEVER_NS without a read */
+    int64_t until_read_ns; /* the same with time reversed: a read follows one write at most */
     int64_t delay_ns;      /* since the first read that waited for it, where that is plain; or -1 */
     bool has_value, has_ttl;
 };
