@@ -30,4 +30,11 @@ static ALWAYS_INLINE uint64_t pick_if_equal(uint64_t a, uint64_t b, uint64_t cho
 #endif
 }
 
+static ALWAYS_INLINE const void *pick_address(uint64_t condition, const void *chosen,
+                                              const void *other)
+{
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return (void *)(uintptr_t)pick_if_equal(condition, 0, (uintptr_t)other, (uintptr_t)chosen);
+}
+
 #endif

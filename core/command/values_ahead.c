@@ -21,10 +21,10 @@ static struct group group_ahead(const struct lookahead *ahead, const struct requ
 }
 
 /* A mix of commands cannot be predicted, so each picks its address without a branch. */
-static ALWAYS_INLINE void fetch_two_lines_if(bool is_wanted, uintptr_t address, const void *cached)
+static ALWAYS_INLINE void fetch_two_lines_if(bool is_wanted, const void *address,
+                                             const void *cached)
 {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    const char *start = (const char *)(uintptr_t)pick_if_equal(is_wanted, 0, (uintptr_t)cached, address);
+    const char *start = pick_address(is_wanted, address, cached);
     prefetch(start);
     prefetch(start + LINE_BYTES);
 }
@@ -33,8 +33,7 @@ static void fetch_pointers(const struct arena *arena, struct group group)
 {
     for (size_t i = 0; i < group.count; i++) {
         prefetch(&arena->details[id_of_offset(group.guesses[i])]);
-        fetch_two_lines_if(group.requests[i].op == OP_COMMAND, (uintptr_t)group.requests[i].argv,
-                           arena);
+        fetch_two_lines_if(group.requests[i].op == OP_COMMAND, group.requests[i].argv, arena);
     }
 }
 
@@ -42,7 +41,7 @@ static void fetch_values(const struct arena *arena, struct group group)
 {
     for (size_t i = 0; i < group.count; i++)
         fetch_two_lines_if(entry_has_value(entry_at(arena->entries, group.guesses[i])),
-                           (uintptr_t)arena->details[id_of_offset(group.guesses[i])].value, arena);
+                           arena->details[id_of_offset(group.guesses[i])].value, arena);
 }
 
 static void fetch_members(const struct arena *arena, struct group group)

@@ -39,13 +39,12 @@ uint64_t *id_in(struct application *app, struct key_map *map, uint64_t key)
     return key_map_add(map, key);
 }
 
-static enum role role_of(const struct request *request, bool keeps_keys)
+static enum role role_of(const struct request *request, enum operation outline, bool keeps_keys)
 {
-    const struct request outline = request_outline(request);
     const bool writes = request_has_argv(request) && request->argv->command->traits & WRITES;
     if (keeps_keys || !request_names_key(request))
         return request_is_read(request) || !request_names_key(request) ? ROLE_NONE : ROLE_CHANGE;
-    switch (outline.op) {
+    switch (outline) {
     case OP_GET:
         return writes && !request->argv->command->plain ? ROLE_CHANGE : ROLE_READ;
     case OP_PEEK:
@@ -111,27 +110,43 @@ static const struct argv *keep_arguments(struct application *app, const struct a
     return copy;
 }
 
-uint32_t shape_for(struct application *app, struct request request, bool keeps_keys)
+/* Takes away what a shape does not have, and returns the hash of the rest. */
+static uint64_t reduce(struct request *request, bool keeps_keys)
 {
-    if (request.op == OP_COMMAND && !keeps_keys) {
-        const struct request outline = request_outline(&request);
-        request = needs_arguments(&request, &outline) ? request : outline;
+    if (request->op == OP_COMMAND && !keeps_keys) {
+        const struct request outline = request_outline(request);
+        if (!needs_arguments(request, &outline))
+            *request = outline;
     }
-    if (request.flags & REQUEST_TTL_AT) {
-        request.ttl_ms -= request.time_ns / NS_PER_MS;
-        request.flags ^= REQUEST_TTL_AT;
+    if (request->flags & REQUEST_TTL_AT) {
+        request->ttl_ms -= request->time_ns / NS_PER_MS;
+        request->flags ^= REQUEST_TTL_AT;
     }
-    request.time_ns = 0;
-    request.key = request.key_bytes = request.class_id = 0;
-    uint64_t *id = id_in(app, &app->shape_ids, hash_of(&request, keeps_keys));
+    request->time_ns = 0;
+    request->key = request->key_bytes = request->class_id = 0;
+    return hash_of(request, keeps_keys);
+}
+
+static uint32_t shape_of_reduced(struct application *app, const struct request *request,
+                                 uint64_t hash, bool keeps_keys)
+{
+    uint64_t *id = id_in(app, &app->shape_ids, hash);
     if (*id)
         return (uint32_t)*id;
     *id = app->shapes.count;
-    const enum role role = role_of(&request, keeps_keys);
-    if (request_has_argv(&request))
-        request.argv = keep_arguments(app, request.argv, keeps_keys);
-    *LIST_ADD(&app->allocator, app->shapes) = (struct shape){request, role};
+    const struct request outline = request_outline(request);
+    struct shape *shape = LIST_ADD(&app->allocator, app->shapes);
+    *shape = (struct shape){*request, role_of(request, outline.op, keeps_keys), outline.flags,
+                            outline.op};
+    if (request_has_argv(request))
+        shape->request.argv = keep_arguments(app, request->argv, keeps_keys);
     return (uint32_t)*id;
+}
+
+uint32_t shape_for(struct application *app, struct request request, bool keeps_keys)
+{
+    const uint64_t hash = reduce(&request, keeps_keys);
+    return shape_of_reduced(app, &request, hash, keeps_keys);
 }
 
 static uint32_t key_for(struct application *app, const struct request *request,
@@ -159,24 +174,33 @@ static bool may_block(const struct request *request)
             (command->kind == VALUE_LIST || command->kind == VALUE_ZSET));
 }
 
-static void take_batch(struct application *app, const struct batch *batch, bool *follows_key)
+/* In two passes, so that the first can fetch what the second looks up. */
+static void take_batch(struct application *app, struct batch *batch, bool *follows_key)
 {
-    for (size_t i = 0; app->key_ids.capacity && i < batch->count; i++)
+    uint64_t hashes[BATCH_LENGTH];
+    bool is_bound[BATCH_LENGTH];
+    const uint32_t first = app->requests.count;
+    for (size_t i = 0; i < batch->count; i++)
         key_map_prefetch(&app->key_ids,
                          name_in_maps(batch->requests[i].db, batch->requests[i].key));
     for (size_t i = 0; i < batch->count; i++) {
-        const struct request *request = &batch->requests[i];
-        const bool is_bound = *follows_key || request->op == OP_KEY ||
-                              (request->op == OP_COMMAND && may_block(request));
-        const struct captured captured = {
-            .time_ns = request->time_ns,
-            .key = request_names_key(request) ? key_for(app, request, batch->names[i]) : 0,
-            .shape = shape_for(app, *request, is_bound)};
-        *LIST_ADD(&app->allocator, app->requests) = captured;
-        if (is_bound)
-            app->keys.at[captured.key].flags |= KEY_BOUND;
+        struct request *request = &batch->requests[i];
+        is_bound[i] = *follows_key || request->op == OP_KEY ||
+                      (request->op == OP_COMMAND && may_block(request));
         *follows_key = request->op == OP_KEY;
+        const uint32_t key =
+            request_names_key(request) ? key_for(app, request, batch->names[i]) : 0;
+        *LIST_ADD(&app->allocator, app->requests) =
+            (struct captured){.time_ns = request->time_ns, .key = key};
+        if (is_bound[i])
+            app->keys.at[key].flags |= KEY_BOUND;
+        hashes[i] = reduce(request, is_bound[i]);
+        if (app->shape_ids.capacity)
+            key_map_prefetch(&app->shape_ids, hashes[i]);
     }
+    for (size_t i = 0; i < batch->count; i++)
+        app->requests.at[first + i].shape =
+            shape_of_reduced(app, &batch->requests[i], hashes[i], is_bound[i]);
 }
 
 static void start_later(struct application *app, int64_t by_ns)

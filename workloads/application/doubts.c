@@ -143,6 +143,7 @@ static void take_tallies(struct application *app, struct tallies *tallies)
     for (uint32_t i = 0; i < app->groups.count; i++)
         tallies->groups[i] = doubt_for(app, &app->groups.at[i]);
     for (const struct captured *request = app->requests.at; request < end; request++) {
+        fetch_coming(app, (uint32_t)(request - app->requests.at));
         const enum role role = app->shapes.at[request->shape].role;
         tallies->keys[request->key].is_written |= role == ROLE_STORE || role == ROLE_ADD;
         take_clue(app, request);

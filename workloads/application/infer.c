@@ -93,7 +93,7 @@ static bool could_be_fill(const struct application *app, const struct write *wri
     if (!write->has_value || !write->read)
         return false;
     const struct request *first = request_at(app, write->value_at);
-    return request_outline(first).op != OP_INCR &&
+    return app->shapes.at[app->requests.at[write->value_at].shape].outline_op != OP_INCR &&
            !adds_member_asked_for(request_at(app, write->read - 1), first);
 }
 
@@ -106,6 +106,7 @@ static void count_requests(struct inference *inference)
 {
     struct application *app = inference->app;
     for (uint32_t at = 0; at < app->requests.count; at++) {
+        fetch_coming(app, at);
         const struct captured *request = &app->requests.at[at];
         const struct shape *shape = &app->shapes.at[request->shape];
         struct counts *counts = &inference->counts[group_at(app, at)];
@@ -115,7 +116,7 @@ static void count_requests(struct inference *inference)
         counts->reads_absent += is_read && request->marks & MET_ABSENT;
         inference->key_reads[request->key].all += is_read;
         inference->key_reads[request->key].absent += is_read && request->marks & MET_ABSENT;
-        counts->reads_sliding += is_read && request_outline(&shape->request).op == OP_GETEX;
+        counts->reads_sliding += is_read && shape->outline_op == OP_GETEX;
         counts->refreshes += (request->marks & IS_REFRESH) != 0;
         counts->pops += shape->role == ROLE_CHANGE &&
                         (shape->request.kind == VALUE_LIST || shape->request.kind == VALUE_STREAM);
@@ -185,9 +186,9 @@ static int64_t find_window_ns(struct counts *counts, double writes)
 
 static bool is_paired(const struct inference *inference, const struct write *write)
 {
-    return could_be_fill(inference->app, write) &&
-           write->since_read_ns <
-               inference->counts[group_at(inference->app, write->first)].window_ns;
+    return write->since_read_ns <
+               inference->counts[group_at(inference->app, write->first)].window_ns &&
+           could_be_fill(inference->app, write);
 }
 
 static enum usage usage_shown(const struct inference *inference, const struct group *group,
@@ -293,8 +294,9 @@ static void take_other_write(struct inference *inference, const struct write *wr
     struct captured *first = &app->requests.at[write->value_at];
     struct known_key *key = &app->keys.at[first->key];
     struct group *group = &app->groups.at[key->group];
-    const struct request outline = request_outline(request_at(app, write->value_at));
-    if (outline.op == OP_SET) {
+    const bool is_set = app->shapes.at[first->shape].outline_op == OP_SET;
+    if (is_set) {
+        const struct request outline = request_outline(request_at(app, write->value_at));
         key->flags |= KEY_SIZED;
         key->kind = outline.kind;
         key->value_bytes = outline.value_bytes;
@@ -303,7 +305,7 @@ static void take_other_write(struct inference *inference, const struct write *wr
     const bool is_counter = group->habit.usage == USAGE_COUNTER;
     if (group->habit.fills == 0 && (!is_counter || write->has_ttl))
         *LIST_ADD(&app->allocator, group->fills) = keep_write(inference, write, false);
-    if (group->habit.fills == 0 && group_gets_fills(group) && outline.op == OP_SET)
+    if (group->habit.fills == 0 && group_gets_fills(group) && is_set)
         key->fill = app->fills.count - 1;
     if (is_counter && write->has_ttl && write->last != write->value_at) {
         move_expiry(app, write->last);

@@ -40,6 +40,9 @@ enum role { ROLE_NONE, ROLE_READ, ROLE_STORE, ROLE_ADD, ROLE_EXPIRE, ROLE_DELETE
 struct shape {
     struct request request;
     enum role role;
+    /* Of its outline, which would take a look at the arguments each time. */
+    uint16_t outline_flags;
+    uint8_t outline_op;
 };
 
 enum mark {
@@ -161,6 +164,20 @@ static inline bool fail_for_memory(struct error *err)
 static inline uint64_t name_in_maps(uint8_t db, uint64_t key)
 {
     return key + db * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+/* For a pass over the requests that is now at `at`. */
+static inline void fetch_coming(const struct application *app, uint32_t at)
+{
+    enum { AHEAD = 16 };
+    if (at + AHEAD >= app->requests.count)
+        return;
+    const struct shape *shape = &app->shapes.at[app->requests.at[at + AHEAD].shape];
+    prefetch(shape);
+    prefetch(&shape->outline_op);
+    prefetch(&app->keys.at[app->requests.at[at + AHEAD].key]);
+    const struct request *nearer = &app->shapes.at[app->requests.at[at + AHEAD / 2].shape].request;
+    prefetch(pick_address(nearer->op == OP_COMMAND, nearer->argv, nearer));
 }
 
 /* capture.c */

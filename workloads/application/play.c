@@ -246,8 +246,11 @@ static void step(struct player *player)
     } else if (!captured || (until_ns != NOT_GIVEN && time_ns > until_ns)) {
         player->has_ended = true;
     } else {
-        if (++player->next + LOOK_AHEAD < player->request_count)
+        if (++player->next + LOOK_AHEAD < player->request_count) {
             prefetch(&player->cast[captured[LOOK_AHEAD].key]);
+            prefetch(&app->shapes.at[captured[LOOK_AHEAD].shape]);
+            prefetch(&app->shapes.at[captured[LOOK_AHEAD].shape].role);
+        }
         if (!(captured->marks & IS_MOVED))
             send_captured(player, captured, time_ns);
         else if (captured->marks & IS_TALLY)

@@ -8,11 +8,11 @@
 /* Equal for reads that do the same, whatever their arguments. */
 static inline uintptr_t verb_of(const struct application *app, uint32_t shape)
 {
-    const struct request *request = &app->shapes.at[shape].request;
-    if (request_has_argv(request) && !request->argv->command->plain)
-        return (uintptr_t)request->argv->command;
-    const struct request outline = request_outline(request);
-    return outline.op == OP_PEEK && outline.flags & REQUEST_NO_TOUCH ? OP_COUNT : outline.op;
+    const struct shape *read = &app->shapes.at[shape];
+    if (request_has_argv(&read->request) && !read->request.argv->command->plain)
+        return (uintptr_t)read->request.argv->command;
+    return read->outline_op == OP_PEEK && read->outline_flags & REQUEST_NO_TOUCH ? OP_COUNT
+                                                                                 : read->outline_op;
 }
 
 /* Once the fills are known, finds the prefixes whose IS_SEQUEL marks are a habit and no chance. */

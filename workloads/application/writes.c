@@ -138,19 +138,21 @@ static void take_write(struct pass *pass, uint32_t at, struct key_state *state, 
     state->absent_since_ns = -1;
 }
 
-static void follow_key(struct key_state *state, enum role role, const struct request *outline,
-                       int64_t now_ns)
+static void follow_key(struct key_state *state, const struct shape *shape, int64_t now_ns)
 {
-    const int64_t deadline_ns =
-        outline->flags & REQUEST_TTL ? now_ns + outline->ttl_ms * NS_PER_MS : NEVER_NS;
+    const enum role role = shape->role;
+    const int64_t deadline_ns = shape->outline_flags & REQUEST_TTL
+                                    ? now_ns + request_outline(&shape->request).ttl_ms * NS_PER_MS
+                                    : NEVER_NS;
     const unsigned conditions = REQUEST_IF_ABSENT | REQUEST_IF_PRESENT | REQUEST_IF_LATER |
                                 REQUEST_IF_SOONER | REQUEST_KEEP_TTL;
     const bool is_absent = state->marks & MET_ABSENT;
-    const bool sets_deadline = role == ROLE_STORE || role == ROLE_EXPIRE || outline->op == OP_GETEX;
+    const bool sets_deadline =
+        role == ROLE_STORE || role == ROLE_EXPIRE || shape->outline_op == OP_GETEX;
     if (role == ROLE_DELETE) {
         become_absent(state);
-    } else if (role == ROLE_CHANGE || (sets_deadline && outline->flags & conditions &&
-                                       !(is_absent && outline->flags & REQUEST_IF_ABSENT))) {
+    } else if (role == ROLE_CHANGE || (sets_deadline && shape->outline_flags & conditions &&
+                                       !(is_absent && shape->outline_flags & REQUEST_IF_ABSENT))) {
         state->marks = 0;
         state->deadline_ns = NEVER_NS;
     } else if (role == ROLE_STORE || role == ROLE_ADD) {
@@ -178,12 +180,11 @@ static void take(struct pass *pass, uint32_t at)
     state->last_use = at + 1;
     const bool is_in_doubt = request->time_ns + DEADLINE_DOUBT_NS > state->deadline_ns;
     request->marks = is_in_doubt ? 0 : state->marks;
-    const struct request outline = request_outline(&shape->request);
     if (shape->role == ROLE_READ)
         take_read(pass, at, state);
     else if (shape->role != ROLE_CHANGE)
-        take_write(pass, at, state, outline.flags & REQUEST_TTL);
-    follow_key(state, shape->role, &outline, request->time_ns);
+        take_write(pass, at, state, shape->outline_flags & REQUEST_TTL);
+    follow_key(state, shape, request->time_ns);
 }
 
 struct writes writes_gather(struct application *app)
@@ -198,6 +199,7 @@ struct writes writes_gather(struct application *app)
     for (uint32_t at = 0; at < app->requests.count; at++) {
         if (at + AHEAD < app->requests.count)
             prefetch(&pass.states[app->requests.at[at + AHEAD].key]);
+        fetch_coming(app, at);
         take(&pass, at);
     }
     release(&app->allocator, pass.states);
