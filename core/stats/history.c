@@ -2,7 +2,7 @@
 
 #include "core/base/lanes.h"
 
-enum { FIRST_LINES = 1 << 9, ROOMY_BELOW = 1 << 19, RELEASE_EVERY = 1 << 16, FETCH_AHEAD = 16 };
+enum { FIRST_LINES = 1 << 9, ROOMY_BELOW = 1 << 19, RELEASE_EVERY = 1 << 16 };
 
 void history_start(struct history *history, struct allocator *allocator)
 {
@@ -78,11 +78,15 @@ void history_settle(struct history *history)
     const uint64_t line_count = history->line_count;
     const uint32_t waiting = history->waiting;
     uint64_t added = 0;
-    for (uint32_t i = 0; i < waiting && i < FETCH_AHEAD; i++)
+    for (uint32_t i = 0; i < waiting; i++)
         prefetch(&lines[history_home(history->queue[i].record, line_count)]);
     for (uint32_t i = 0; i < waiting; i++) {
-        const uint64_t later = history->queue[(i + FETCH_AHEAD) % HISTORY_QUEUE].record;
-        prefetch(&lines[history_home(later, line_count)]);
+        /* A full line may have spilt into the next. */
+        const struct history_line *home =
+            &lines[history_home(history->queue[i].record, line_count)];
+        prefetch(home + (home->low[LINE_SLOTS - 1] != 0));
+    }
+    for (uint32_t i = 0; i < waiting; i++) {
         const struct history_note note = history->queue[i];
         const enum miss_cause earlier = exchange(lines, line_count, note.record);
         if (note.misses)
