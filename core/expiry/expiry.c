@@ -56,7 +56,7 @@ static bool pick_batch(struct node *node, struct database *database, uint32_t wa
     struct keyspace *keys = &node->keys;
     if (!RARELY(keys->slots))
         return sweep_batch(&keys->sampling, &keys->space, &database->expires, rules,
-                           &database->cursor, wanted);
+                           &database->cursor, wanted, node_unix_ms(node));
     keys->sampling.picked.count = 0;
     for (uint32_t left = wanted * rules->buckets_per_key;
          left && keys->sampling.picked.count < wanted; left--)

@@ -7,7 +7,7 @@ enum {
     POSITIONS_PER_KEY = 10,
     LEAST_GAP = 5,
     WARMED_FROM = 4096, /* chains; a smaller table stays in cache */
-    SWEEP_AHEAD_BITS = 4,
+    SWEEP_AHEAD_BITS = 5,
     USUAL_SAMPLES = 5,
     WIDE_CHAINS = 1 << WIDE_CHAIN_BITS,
     NEAR_BUCKETS = 16,
@@ -311,27 +311,46 @@ static ALWAYS_INLINE uint32_t bucket_ahead(uint32_t cursor, uint32_t mask, bool 
            mask;
 }
 
+/* Fetches the deadlines of three coming buckets, each a link further along, and the entries that
+ * removing the stale keys of the nearest will need. */
+static ALWAYS_INLINE void fetch_sweep(const struct arena *arena, const struct bucket_array *array,
+                                      uint32_t cursor, bool scans, int64_t now_ms)
+{
+    const struct deadline *deadlines = arena->deadlines;
+    const entry_id *heads = array->heads;
+    const uint32_t mask = array->mask;
+    if (scans)
+        prefetch(&heads[bucket_ahead(cursor, mask, scans, SWEEP_AHEAD_BITS + 3)]);
+    prefetch(&deadlines[heads[bucket_ahead(cursor, mask, scans, SWEEP_AHEAD_BITS + 2)]]);
+    prefetch(
+        &deadlines[deadlines[heads[bucket_ahead(cursor, mask, scans, SWEEP_AHEAD_BITS + 1)]].next]);
+    const entry_id first = heads[bucket_ahead(cursor, mask, scans, SWEEP_AHEAD_BITS)];
+    const entry_id second = deadlines[first].next;
+    prefetch(&deadlines[deadlines[second].next]);
+    prefetch(&arena->entries[first & -(entry_id)(deadlines[first].unix_ms < now_ms)]);
+    prefetch(&arena->entries[second & -(entry_id)(deadlines[second].unix_ms < now_ms)]);
+}
+
 /* The usual case of sweep_batch: one array of chains, whose first links are taken without a branch
  * and were fetched some buckets ago. */
 static ALWAYS_INLINE uint32_t sweep_chains(struct sampling *sampling,
                                            const struct table_space *space,
                                            const struct table *table, uint32_t cursor,
                                            uint32_t wanted, uint32_t buckets, bool scans,
-                                           bool stops)
+                                           bool stops, int64_t now_ms)
 {
-    const struct deadline *deadlines = space->arena.deadlines;
-    const entry_id *heads = table->arrays[0].heads;
-    const uint32_t mask = table->arrays[0].mask;
+    const struct arena arena = space->arena;
+    const struct bucket_array array = table->arrays[0];
+    const struct deadline *deadlines = arena.deadlines;
+    const entry_id *heads = array.heads;
+    const uint32_t mask = array.mask;
     struct id_list *picked = &sampling->picked;
     id_list_reserve(picked, space->arena.allocator, wanted + 2);
     entry_id *ids = picked->ids;
     size_t count = 0;
     do {
-        if (scans)
-            prefetch(&heads[bucket_ahead(cursor, mask, scans, SWEEP_AHEAD_BITS + 2)]);
-        prefetch(&deadlines[heads[bucket_ahead(cursor, mask, scans, SWEEP_AHEAD_BITS + 1)]]);
-        prefetch(
-            &deadlines[deadlines[heads[bucket_ahead(cursor, mask, scans, SWEEP_AHEAD_BITS)]].next]);
+        if (mask >= WARMED_FROM)
+            fetch_sweep(&arena, &array, cursor, scans, now_ms);
         const entry_id first = heads[cursor & mask], second = deadlines[first].next;
         count += (ids[count] = first) != 0;
         count += (ids[count] = second) != 0;
@@ -349,7 +368,7 @@ static ALWAYS_INLINE uint32_t sweep_chains(struct sampling *sampling,
 
 bool sweep_batch(struct sampling *sampling, const struct table_space *space,
                  const struct table *table, const struct cycle_rules *rules, uint32_t *cursor,
-                 uint32_t wanted)
+                 uint32_t wanted, int64_t now_ms)
 {
     const uint32_t most = wanted * rules->buckets_per_key;
     const bool scans = rules->sweep == SWEEP_LIKE_SCAN, stops = rules->stops_at_wrap;
@@ -359,8 +378,10 @@ bool sweep_batch(struct sampling *sampling, const struct table_space *space,
             buckets += (scans ? sweep_like_scan : sweep_in_order)(sampling, space, table, cursor);
         while (sampling->picked.count < wanted && buckets < most && !(stops && !*cursor));
     } else {
-        *cursor = scans ? sweep_chains(sampling, space, table, *cursor, wanted, most, true, stops)
-                        : sweep_chains(sampling, space, table, *cursor, wanted, most, false, false);
+        *cursor =
+            scans
+                ? sweep_chains(sampling, space, table, *cursor, wanted, most, true, stops, now_ms)
+                : sweep_chains(sampling, space, table, *cursor, wanted, most, false, false, now_ms);
     }
     return stops && !*cursor;
 }

@@ -40,7 +40,7 @@ uint32_t sweep_like_scan(struct sampling *sampling, const struct table_space *sp
  * Returns whether the cycle's turn ends with it, since the cursor has wrapped. */
 bool sweep_batch(struct sampling *sampling, const struct table_space *space,
                  const struct table *table, const struct cycle_rules *rules, uint32_t *cursor,
-                 uint32_t wanted);
+                 uint32_t wanted, int64_t now_ms);
 
 /* SCAN's next cursor, or 0 after the last. */
 static inline uint32_t reverse_increment(uint32_t cursor, uint32_t mask)
