@@ -18,6 +18,12 @@ static ALWAYS_INLINE void prefetch(const void *address)
     __asm__ volatile("");
 }
 
+/* Stops the compiler from joining the loads and stores on either side. */
+static ALWAYS_INLINE void keep_apart(void)
+{
+    __asm__ volatile("" ::: "memory");
+}
+
 /* `a == b ? chosen : other`, where the outcome cannot be predicted. For x86, compilers turn the
  * plain form into a branch, and a wrong guess costs more than a whole lookup. */
 static ALWAYS_INLINE uint64_t pick_if_equal(uint64_t a, uint64_t b, uint64_t chosen, uint64_t other)

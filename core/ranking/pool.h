@@ -8,6 +8,7 @@
 #include "core/base/hints.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <string.h>
 
 struct pool_record {
@@ -17,10 +18,10 @@ struct pool_record {
 
 enum { POOL_PLACES = 512, POOL_BLOCK = 16 };
 
-/* Sorted from worst to best. Room is made at the bottom, so the records
- * drift downwards until they are moved back. Starts zeroed. */
+/* Sorted from worst to best. Room is made at the bottom, so the records drift downwards until they
+ * are moved back. A block above the top has scores that nothing beats. Starts zeroed. */
 struct pool {
-    struct pool_record records[POOL_PLACES];
+    struct pool_record records[POOL_PLACES + POOL_BLOCK];
     size_t bottom, top; /* `top` is one past the best */
 };
 
@@ -37,7 +38,9 @@ static inline struct pool_record pool_peek(const struct pool *pool, uint8_t rank
 
 static inline struct pool_record pool_take(struct pool *pool)
 {
-    return pool->records[--pool->top];
+    const struct pool_record best = pool->records[--pool->top];
+    pool->records[pool->top].score_and_db = UINT64_MAX;
+    return best;
 }
 
 static inline void pool_move_back(struct pool *pool)
@@ -47,6 +50,7 @@ static inline void pool_move_back(struct pool *pool)
             count * sizeof *pool->records);
     pool->bottom = POOL_PLACES - count;
     pool->top = POOL_PLACES;
+    memset(&pool->records[POOL_PLACES], UINT8_MAX, POOL_BLOCK * sizeof *pool->records);
 }
 
 /* Below this score, only the best of a sample can stay in the pool. */
@@ -70,12 +74,22 @@ static ALWAYS_INLINE void pool_offer(struct pool *pool, uint8_t capacity, uint64
     } else if (pool->records[pool->bottom].score_and_db >= bar) {
         return;
     }
-    size_t place = pool->bottom;
-    for (size_t left = pool_count(pool); left > 1; left -= left / 2)
-        place += left / 2 & -(size_t)(pool->records[place + left / 2].score_and_db < bar);
-    const size_t moved = place - pool->bottom > POOL_BLOCK ? place - pool->bottom : POOL_BLOCK;
-    struct pool_record *record = &pool->records[place];
-    memmove(record - moved, record - moved + 1, moved * sizeof *record);
+    struct pool_record *const worst = &pool->records[pool->bottom], *record = worst;
+    while (RARELY(record[POOL_BLOCK].score_and_db < bar))
+        record += POOL_BLOCK;
+    size_t rank = 0;
+#pragma GCC unroll 16
+    for (size_t i = 1; i < POOL_BLOCK; i++)
+        rank += record[i].score_and_db < bar;
+    record += rank;
+    if (RARELY(record - worst >= POOL_BLOCK))
+        memmove(worst, worst + 1, (size_t)(record - worst - POOL_BLOCK + 1) * sizeof *record);
+        /* One by one, since a wider load would wait for the last entrant's stores. */
+#pragma GCC unroll 16
+    for (ptrdiff_t i = 1 - POOL_BLOCK; i < 0; i++) {
+        record[i] = record[i + 1];
+        keep_apart();
+    }
     *record = (struct pool_record){bar | db, key};
 }
 
