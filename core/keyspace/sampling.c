@@ -38,11 +38,14 @@ static inline uint32_t empty_buckets(const entry_id *heads)
 
 /* Fetches the keys of the next three samples, each a link further along their chains. */
 static ALWAYS_INLINE void warm(struct sampling *sampling, const struct table_space *space,
-                               const struct table *table, bool of_deadlines, uint32_t chain_bits)
+                               const struct table *table, bool of_deadlines)
 {
     const struct arena arena = space->arena;
     const uint32_t mask = table->arrays[0].chain_mask, turn = sampling->turn;
-    const uint32_t start = sampling->starts[(turn + 2) % STARTS_AHEAD] << chain_bits & mask;
+    const uint32_t start = sampling->starts[(turn + 2) % STARTS_AHEAD] & mask;
+    const uint32_t last = sampling->starts[(turn + 3) % STARTS_AHEAD];
+    prefetch(chain_head(table->arrays, last));
+    prefetch(chain_head(table->arrays, last + NEAR_BUCKETS - 1));
     const entry_id *heads = table->arrays[0].heads + least_of(start, mask - NEAR_BUCKETS);
     uint32_t filled = ~empty_buckets(heads);
 #pragma GCC unroll 8
@@ -63,21 +66,57 @@ static ALWAYS_INLINE void warm(struct sampling *sampling, const struct table_spa
     }
 }
 
+/* Stage 0 fetches a bucket itself, 1 the first key of each of its chains, and 2 the second. */
+static ALWAYS_INLINE void warm_bucket(const struct arena *arena, const struct bucket_array *array,
+                                      uint32_t bucket, bool of_deadlines, uint32_t stage)
+{
+    const entry_id *heads = &array->heads[(size_t)bucket * WIDE_CHAINS];
+    if (stage == 0) {
+        prefetch(heads);
+        prefetch(&array->lengths[bucket]);
+        return;
+    }
+#pragma GCC unroll 8
+    for (uint32_t i = 0; i < WIDE_CHAINS; i++) {
+        const entry_id id = stage == 1 ? heads[i] : *arena_link(arena, of_deadlines, heads[i]);
+        prefetch(&arena->entries[id]);
+        if (of_deadlines)
+            prefetch(&arena->deadlines[id]);
+    }
+}
+
+/* The same for Valkey's buckets, and for those that a scan would go on to if they are too short. */
+static ALWAYS_INLINE void warm_wide(const struct sampling *sampling,
+                                    const struct table_space *space,
+                                    const struct bucket_array *array, bool of_deadlines)
+{
+    const struct arena arena = space->arena;
+#pragma GCC unroll 3
+    for (uint32_t stage = 0; stage < STARTS_AHEAD - 1; stage++) {
+        const uint32_t bucket =
+            sampling->starts[(sampling->turn + 3 - stage) % STARTS_AHEAD] & array->mask;
+        warm_bucket(&arena, array, bucket, of_deadlines, stage);
+        if (space->rules->samples_along_scan)
+            warm_bucket(&arena, array, reverse_increment(bucket, array->mask), of_deadlines, stage);
+    }
+}
+
 static ALWAYS_INLINE uint32_t next_start(struct sampling *sampling, const struct table_space *space,
-                                         const struct table *table, uint32_t chain_bits)
+                                         const struct table *table, bool is_wide)
 {
     const struct bucket_array *array = table->arrays;
     const uint32_t turn = sampling->turn++, start = sampling->starts[turn % STARTS_AHEAD];
-    const uint32_t last = sampling->starts[turn % STARTS_AHEAD] = random_position(sampling);
-    prefetch(chain_head(array, last << chain_bits));
-    prefetch(chain_bits ? &array->lengths[last & array->mask]
-                        : chain_head(array, last + NEAR_BUCKETS - 1));
+    sampling->starts[turn % STARTS_AHEAD] = random_position(sampling);
     if (array->chain_mask < WARMED_FROM)
         return start;
-    if (table->of_deadlines)
-        warm(sampling, space, table, true, chain_bits);
+    if (is_wide && table->of_deadlines)
+        warm_wide(sampling, space, array, true);
+    else if (is_wide)
+        warm_wide(sampling, space, array, false);
+    else if (table->of_deadlines)
+        warm(sampling, space, table, true);
     else
-        warm(sampling, space, table, false, chain_bits);
+        warm(sampling, space, table, false);
     return start;
 }
 
@@ -137,7 +176,7 @@ static uint32_t sample_run(struct sampling *sampling, const struct table_space *
 {
     const uint32_t arrays = table_is_rehashing(table) ? 2 : 1;
     const uint32_t mask = table->arrays[0].mask | table->arrays[1].mask;
-    uint32_t position = next_start(sampling, space, table, 0) & mask, seen = 0, gap = 0;
+    uint32_t position = next_start(sampling, space, table, false) & mask, seen = 0, gap = 0;
     const entry_id *heads = table->arrays[0].heads;
     entry_id rest;
     if (arrays == 1 && position + NEAR_BUCKETS <= mask && wanted > 1 && wanted < NEAR_BUCKETS &&
@@ -215,7 +254,7 @@ static uint32_t sample_whole_buckets(struct sampling *sampling, const struct tab
     const uint32_t stride = rehashing && table->arrays[1].size < table->arrays[0].size
                                 ? table->arrays[1].size
                                 : table->arrays[0].size;
-    uint32_t first = next_start(sampling, space, table, WIDE_CHAIN_BITS) & (stride - 1);
+    uint32_t first = next_start(sampling, space, table, true) & (stride - 1);
     for (sampling->picked.count = 0;;) {
         for (const struct bucket_array *array = table->arrays; array < table->arrays + 2; array++)
             for (uint32_t bucket = first; bucket < array->size; bucket += stride)
@@ -224,7 +263,7 @@ static uint32_t sample_whole_buckets(struct sampling *sampling, const struct tab
             break;
         first = space->rules->samples_along_scan
                     ? reverse_increment(first, stride - 1)
-                    : next_start(sampling, space, table, WIDE_CHAIN_BITS) & (stride - 1);
+                    : next_start(sampling, space, table, true) & (stride - 1);
     }
     const struct id_list seen = sampling->picked;
     struct random random = sampling->random;
