@@ -19,6 +19,8 @@ void fill_add_step(struct application *app, uint32_t shape)
     const struct request outline = request_outline(&app->shapes.at[shape].request);
     const enum role role = app->shapes.at[shape].role;
     *LIST_ADD(&app->allocator, app->steps) = shape;
+    if (!fill->step_count)
+        fill->first_shape = shape;
     if (++fill->step_count > app->longest_fill)
         app->longest_fill = fill->step_count;
     if (role == ROLE_STORE || role == ROLE_ADD)
@@ -35,23 +37,22 @@ uint32_t fill_for(const struct application *app, const struct known_key *key, ui
     if (key->value || key->flags & KEY_SIZED)
         kind = broad_kind(key->kind);
     for (uint64_t tried = 0; tried < TRIES_FOR_KIND; tried++) {
-        const uint32_t fill =
-            group->fills.at[scale_below(mix64(key->key + tried), group->fills.count)];
+        const uint32_t fill = *fill_to_borrow(group, key->key, tried);
         if (kind == ANY_KIND || app->fills.at[fill].kind == kind)
             return fill;
     }
     return key->value || key->flags & KEY_SIZED ? group->fills.at[0] : 0;
 }
 
-static struct request own_value(const struct application *app, const struct known_key *key)
+static void make_own_value(const struct application *app, const struct known_key *key,
+                           struct request *request)
 {
-    struct request request = request_for(app, key->value, key);
+    make_request(app, key->value, key, request);
     if (!key->value) {
-        request.op = OP_SET;
-        request.kind = key->kind;
-        request.value_bytes = key->value_bytes;
+        request->op = OP_SET;
+        request->kind = key->kind;
+        request->value_bytes = key->value_bytes;
     }
-    return request;
 }
 
 size_t fill_requests(const struct application *app, uint32_t id, const struct known_key *key,
@@ -60,18 +61,19 @@ size_t fill_requests(const struct application *app, uint32_t id, const struct kn
     const struct fill *fill = &app->fills.at[id];
     size_t count = 0;
     if (is_borrowed && (key->value || key->flags & KEY_SIZED)) {
-        requests[count++] = own_value(app, key);
+        make_own_value(app, key, &requests[count++]);
         const bool has_own_expire =
             key->value || (fill->step_count > 1 && fill->kind == VALUE_STRING);
         if (fill->ttl_ms && has_own_expire) {
-            requests[count] = request_for(app, 0, key);
+            make_request(app, 0, key, &requests[count]);
             requests[count++].op = OP_EXPIRE;
         }
         if (fill->ttl_ms)
             request_set_ttl(&requests[count - 1], fill->ttl_ms, 0);
     } else {
         for (; count < fill->step_count; count++)
-            requests[count] = request_for(app, app->steps.at[fill->first_step + count], key);
+            make_request(app, count ? app->steps.at[fill->first_step + count] : fill->first_shape,
+                         key, &requests[count]);
     }
     for (size_t i = 0; i < count; i++)
         requests[i].db = key->db;

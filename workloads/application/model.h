@@ -92,9 +92,10 @@ struct known_key {
 /* The writes that store one key. */
 struct fill {
     uint32_t first_step, step_count;
-    int64_t delay_ns; /* after its read */
-    int64_t ttl_ms;   /* 0: none */
-    uint8_t kind;     /* VALUE_STRING for any string */
+    int64_t delay_ns;     /* after its read */
+    int64_t ttl_ms;       /* 0: none */
+    uint32_t first_shape; /* of that step, which is most often the only one */
+    uint8_t kind;         /* VALUE_STRING for any string */
 };
 
 /* The keys of one prefix. */
@@ -210,20 +211,27 @@ static inline uint8_t broad_kind(uint8_t kind)
 enum { ANY_KIND = VALUE_KIND_COUNT };
 uint32_t fill_begin(struct application *app);
 void fill_add_step(struct application *app, uint32_t shape);
+/* Where the group, which has some, lists one that a key may borrow. */
+static inline const uint32_t *fill_to_borrow(const struct group *group, uint64_t key,
+                                             uint64_t tried)
+{
+    return &group->fills.at[scale_below(mix64(key + tried), group->fills.count)];
+}
+
 /* The key's own, or one of its prefix for a value of that kind. 0 if there is none. */
 uint32_t fill_for(const struct application *app, const struct known_key *key, uint8_t kind);
 /* Returns how many. With `is_borrowed`, the key's own value takes the place of the fill's. */
 size_t fill_requests(const struct application *app, uint32_t id, const struct known_key *key,
                      bool is_borrowed, struct request *requests);
 
-static inline struct request request_for(const struct application *app, uint32_t shape,
-                                         const struct known_key *key)
+/* In place, since to copy a request whose fields have just been set stalls the processor. */
+static inline void make_request(const struct application *app, uint32_t shape,
+                                const struct known_key *key, struct request *request)
 {
-    struct request request = app->shapes.at[shape].request;
-    request.key = key->key;
-    request.key_bytes = key->key_bytes;
-    request.class_id = key->class_id;
-    return request;
+    *request = app->shapes.at[shape].request;
+    request->key = key->key;
+    request->key_bytes = key->key_bytes;
+    request->class_id = key->class_id;
 }
 
 #endif

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { LOOK_AHEAD = 12, MOST_LAPS = 100000 };
+enum { STAGE_REQUESTS = 8, FETCHED_FROM = 1 << 14, MOST_LAPS = 100000 };
 
 struct coming_fill {
     uint32_t fill;     /* or, in a spare place, the next spare one */
@@ -116,7 +116,7 @@ static ALWAYS_INLINE void send_shape(struct player *player, uint32_t shape,
                                      const struct known_key *key, int64_t time_ns, uint16_t flags)
 {
     struct request *request = &player->ready[player->ready_count];
-    *request = request_for(player->app, shape, key);
+    make_request(player->app, shape, key, request);
     request->db = request_names_key(request) ? key->db : request->db;
     send(player, key, time_ns, flags);
 }
@@ -147,13 +147,24 @@ static void send_earliest_fill(struct player *player)
     drop_earliest(player);
 }
 
+/* What is random about a read. */
+static uint64_t draw_for(const struct known_key *key, int64_t time_ns)
+{
+    return mix64((uint64_t)time_ns + key->key);
+}
+
+static const int64_t *delay_ns_for(const struct group *group, uint64_t drawn)
+{
+    return &group->delays_ns.at[scale_below(drawn, group->delays_ns.count)];
+}
+
 static void follow_read(struct player *player, const struct captured *read,
                         const struct known_key *key, int64_t time_ns)
 {
     const struct application *app = player->app;
     const struct group *group = &app->groups.at[key->group];
     const struct request *request = &app->shapes.at[read->shape].request;
-    const uint64_t drawn = mix64((uint64_t)time_ns + key->key);
+    const uint64_t drawn = draw_for(key, time_ns);
     struct coming_fill fill = {player->lap ? 0 : read->fill, 0, false, *key};
     int64_t due_ns = time_ns;
     if (fill.fill) {
@@ -167,7 +178,7 @@ static void follow_read(struct player *player, const struct captured *read,
         if (group->jitters)
             fill.ttl_from = group->fills.at[scale_below(mix64(drawn), group->fills.count)];
         if (group->delays_ns.count)
-            due_ns += group->delays_ns.at[scale_below(drawn, group->delays_ns.count)];
+            due_ns += *delay_ns_for(group, drawn);
     }
     if (fill.fill) {
         send_look(player, key, time_ns, due_ns);
@@ -227,6 +238,31 @@ static void start_lap(struct player *player)
     player->next = 0;
 }
 
+/* Takes each coming request for a read, and fetches its key, then its delay, then its fill. */
+static void fetch_ahead(const struct player *player, const struct captured *next)
+{
+    const struct application *app = player->app;
+    const struct captured *near = next + STAGE_REQUESTS, *middle = near + STAGE_REQUESTS,
+                          *far = middle + STAGE_REQUESTS;
+    prefetch(&player->cast[far->key]);
+    prefetch(&app->shapes.at[far->marks & IS_TALLY ? 0 : far->shape]);
+
+    const struct known_key *key = &player->cast[middle->key];
+    const struct group *group = &app->groups.at[key->group];
+    if (group->delays_ns.count)
+        prefetch(delay_ns_for(group, draw_for(key, player->lap_start_ns + middle->time_ns)));
+    if (group->fills.count)
+        prefetch(pick_address(key->fill, key, fill_to_borrow(group, key->key, 0)));
+
+    key = &player->cast[near->key];
+    group = &app->groups.at[key->group];
+    if (group->fills.count) {
+        const uint32_t *fill =
+            pick_address(key->fill, &key->fill, fill_to_borrow(group, key->key, 0));
+        prefetch(&app->fills.at[*fill]);
+    }
+}
+
 static void step(struct player *player)
 {
     const struct application *app = player->app;
@@ -246,11 +282,9 @@ static void step(struct player *player)
     } else if (!captured || (until_ns != NOT_GIVEN && time_ns > until_ns)) {
         player->has_ended = true;
     } else {
-        if (++player->next + LOOK_AHEAD < player->request_count) {
-            prefetch(&player->cast[captured[LOOK_AHEAD].key]);
-            prefetch(&app->shapes.at[captured[LOOK_AHEAD].shape]);
-            prefetch(&app->shapes.at[captured[LOOK_AHEAD].shape].role);
-        }
+        if (++player->next + 3 * STAGE_REQUESTS < player->request_count &&
+            player->whole->named_keys >= FETCHED_FROM)
+            fetch_ahead(player, captured);
         if (!(captured->marks & IS_MOVED))
             send_captured(player, captured, time_ns);
         else if (captured->marks & IS_TALLY)

@@ -3,7 +3,7 @@
  * being in or out, so it is kept either way, and announced for the simulation to count it once. */
 #include "workloads/application/thinning.h"
 
-enum { OFTEN_MISSED = 16, TALLIES_IN_LAP = 1 << 14 };
+enum { OFTEN_MISSED = 16, AHEAD = 32, TALLIES_IN_LAP = 1 << 14 };
 
 struct fate {
     uint32_t id;                  /* in the thinned application; 0 if it is left out */
@@ -69,6 +69,8 @@ static void choose_requests(struct thinning *thinning)
     const struct application *whole = thinning->whole;
     for (const struct captured *request = whole->requests.at;
          request < whole->requests.at + whole->requests.count; request++) {
+        if (request + AHEAD < whole->requests.at + whole->requests.count)
+            prefetch(&thinning->fates[request[AHEAD].key]);
         const struct fate fate = thinning->fates[request->key];
         struct pending_tally *tally = &thinning->tallies[fate.db][fate.class_id];
         if ((fate.id || !request->key) && !(request->marks & IS_MOVED)) {
