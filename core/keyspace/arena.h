@@ -106,6 +106,10 @@ static inline entry_id arena_take(struct arena *arena)
     if (reused) {
         arena->free_list = arena->entries[reused].next;
         prefetch(&arena->entries[arena->free_list]);
+        if (arena->deadlines) {
+            prefetch(&arena->deadlines[arena->free_list]);
+            prefetch(&arena->created_s[arena->free_list]);
+        }
         return reused;
     }
     if (RARELY(arena->high_water == arena->capacity))
