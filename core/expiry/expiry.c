@@ -56,7 +56,8 @@ static bool pick_batch(struct node *node, struct database *database, uint32_t wa
     struct keyspace *keys = &node->keys;
     if (!RARELY(keys->slots))
         return sweep_batch(&keys->sampling, &keys->space, &database->expires, rules,
-                           &database->cursor, wanted, node_unix_ms(node));
+                           &database->cursor, wanted,
+                           (struct sweep_hints){node_unix_ms(node), database->main.arrays});
     keys->sampling.picked.count = 0;
     for (uint32_t left = wanted * rules->buckets_per_key;
          left && keys->sampling.picked.count < wanted; left--)

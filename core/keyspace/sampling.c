@@ -353,7 +353,7 @@ static ALWAYS_INLINE uint32_t bucket_ahead(uint32_t cursor, uint32_t mask, bool 
 /* Fetches the deadlines of three coming buckets, each a link further along, and the entries that
  * removing the stale keys of the nearest will need. */
 static ALWAYS_INLINE void fetch_sweep(const struct arena *arena, const struct bucket_array *array,
-                                      uint32_t cursor, bool scans, int64_t now_ms)
+                                      uint32_t cursor, bool scans, struct sweep_hints hints)
 {
     const struct deadline *deadlines = arena->deadlines;
     const entry_id *heads = array->heads;
@@ -363,11 +363,12 @@ static ALWAYS_INLINE void fetch_sweep(const struct arena *arena, const struct bu
     prefetch(&deadlines[heads[bucket_ahead(cursor, mask, scans, SWEEP_AHEAD_BITS + 2)]]);
     prefetch(
         &deadlines[deadlines[heads[bucket_ahead(cursor, mask, scans, SWEEP_AHEAD_BITS + 1)]].next]);
-    const entry_id first = heads[bucket_ahead(cursor, mask, scans, SWEEP_AHEAD_BITS)];
-    const entry_id second = deadlines[first].next;
+    const uint32_t nearest = bucket_ahead(cursor, mask, scans, SWEEP_AHEAD_BITS);
+    const entry_id first = heads[nearest], second = deadlines[first].next;
+    prefetch(chain_head(hints.main, nearest)); /* right if the tables are of one size */
     prefetch(&deadlines[deadlines[second].next]);
-    prefetch(&arena->entries[first & -(entry_id)(deadlines[first].unix_ms < now_ms)]);
-    prefetch(&arena->entries[second & -(entry_id)(deadlines[second].unix_ms < now_ms)]);
+    prefetch(&arena->entries[first & -(entry_id)(deadlines[first].unix_ms < hints.now_ms)]);
+    prefetch(&arena->entries[second & -(entry_id)(deadlines[second].unix_ms < hints.now_ms)]);
 }
 
 /* The usual case of sweep_batch: one array of chains, whose first links are taken without a branch
@@ -376,7 +377,7 @@ static ALWAYS_INLINE uint32_t sweep_chains(struct sampling *sampling,
                                            const struct table_space *space,
                                            const struct table *table, uint32_t cursor,
                                            uint32_t wanted, uint32_t buckets, bool scans,
-                                           bool stops, int64_t now_ms)
+                                           bool stops, struct sweep_hints hints)
 {
     const struct arena arena = space->arena;
     const struct bucket_array array = table->arrays[0];
@@ -389,7 +390,7 @@ static ALWAYS_INLINE uint32_t sweep_chains(struct sampling *sampling,
     size_t count = 0;
     do {
         if (mask >= WARMED_FROM)
-            fetch_sweep(&arena, &array, cursor, scans, now_ms);
+            fetch_sweep(&arena, &array, cursor, scans, hints);
         const entry_id first = heads[cursor & mask], second = deadlines[first].next;
         count += (ids[count] = first) != 0;
         count += (ids[count] = second) != 0;
@@ -407,7 +408,7 @@ static ALWAYS_INLINE uint32_t sweep_chains(struct sampling *sampling,
 
 bool sweep_batch(struct sampling *sampling, const struct table_space *space,
                  const struct table *table, const struct cycle_rules *rules, uint32_t *cursor,
-                 uint32_t wanted, int64_t now_ms)
+                 uint32_t wanted, struct sweep_hints hints)
 {
     const uint32_t most = wanted * rules->buckets_per_key;
     const bool scans = rules->sweep == SWEEP_LIKE_SCAN, stops = rules->stops_at_wrap;
@@ -419,8 +420,8 @@ bool sweep_batch(struct sampling *sampling, const struct table_space *space,
     } else {
         *cursor =
             scans
-                ? sweep_chains(sampling, space, table, *cursor, wanted, most, true, stops, now_ms)
-                : sweep_chains(sampling, space, table, *cursor, wanted, most, false, false, now_ms);
+                ? sweep_chains(sampling, space, table, *cursor, wanted, most, true, stops, hints)
+                : sweep_chains(sampling, space, table, *cursor, wanted, most, false, false, hints);
     }
     return stops && !*cursor;
 }

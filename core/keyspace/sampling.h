@@ -36,11 +36,17 @@ uint32_t sweep_in_order(struct sampling *sampling, const struct table_space *spa
 uint32_t sweep_like_scan(struct sampling *sampling, const struct table_space *space,
                          const struct table *table, uint32_t *cursor);
 
+/* Only for fetching what removals will need. */
+struct sweep_hints {
+    int64_t now_ms;
+    const struct bucket_array *main;
+};
+
 /* Picks the keys of one batch of an expiry cycle, from an expires table that has at least `wanted`.
  * Returns whether the cycle's turn ends with it, since the cursor has wrapped. */
 bool sweep_batch(struct sampling *sampling, const struct table_space *space,
                  const struct table *table, const struct cycle_rules *rules, uint32_t *cursor,
-                 uint32_t wanted, int64_t now_ms);
+                 uint32_t wanted, struct sweep_hints hints);
 
 /* SCAN's next cursor, or 0 after the last. */
 static inline uint32_t reverse_increment(uint32_t cursor, uint32_t mask)
