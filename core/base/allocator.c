@@ -1,5 +1,6 @@
 #include "core/base/allocator.h"
 
+#include "core/base/hints.h"
 #include "core/base/pages.h"
 
 #include <stdbool.h>
@@ -7,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LINE_BYTES = 64, MAPPED_FROM = 1 << 19, LEAST_SLAB_BYTES = 1 << 14 };
+enum { MAPPED_FROM = 1 << 19, LEAST_SLAB_BYTES = 1 << 14 };
 
 /* AddressSanitizer can watch only blocks that have an allocation to themselves. */
 #ifdef __SANITIZE_ADDRESS__
@@ -17,7 +18,7 @@ enum { LARGEST_SMALL = 2048 };
 #endif
 
 struct block {
-    _Alignas(LINE_BYTES) struct block *next;
+    _Alignas(CACHE_LINE_BYTES) struct block *next;
     struct block **link;
     size_t bytes; /* this header included */
 };
@@ -75,7 +76,7 @@ void *allocate(struct allocator *allocator, size_t count, size_t item_bytes)
     void *block = NULL;
     if (is_mapped(bytes))
         block = pages_take(bytes);
-    else if (posix_memalign(&block, LINE_BYTES, bytes) == 0)
+    else if (posix_memalign(&block, CACHE_LINE_BYTES, bytes) == 0)
         memset(block, 0, bytes);
     if (!block)
         allocator_give_up(allocator);

@@ -10,6 +10,7 @@
 
 /* A table or queue of fewer keys stays in the processor's cache anyway. */
 enum { CACHED_BELOW = 1 << 17 };
+enum { CACHE_LINE_BYTES = 64 };
 
 /* The empty statement is a side effect. Without one, gcc drops any call that only prefetches. */
 static ALWAYS_INLINE void prefetch(const void *address)

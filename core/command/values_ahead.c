@@ -2,7 +2,7 @@
 
 #include "core/types/members.h"
 
-enum { LINE_BYTES = 64, KINDS_WITH_MEMBERS = 1 << VALUE_HASH | 1 << VALUE_SET | 1 << VALUE_ZSET };
+enum { KINDS_WITH_MEMBERS = 1 << VALUE_HASH | 1 << VALUE_SET | 1 << VALUE_ZSET };
 
 struct group {
     const struct request *requests;
@@ -26,7 +26,7 @@ static ALWAYS_INLINE void fetch_two_lines_if(bool is_wanted, const void *address
 {
     const char *start = pick_address(is_wanted, address, cached);
     prefetch(start);
-    prefetch(start + LINE_BYTES);
+    prefetch(start + CACHE_LINE_BYTES);
 }
 
 static void fetch_pointers(const struct arena *arena, struct group group)

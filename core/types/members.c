@@ -117,7 +117,8 @@ void members_fetch(const struct sought_member *sought, size_t count)
             prefetch(members->table);
             prefetch(head_of(members, sought[i].digest));
         } else {
-            for (size_t at = 0; at < members->value.count * members->item_bytes; at += 64)
+            for (size_t at = 0; at < members->value.count * members->item_bytes;
+                 at += CACHE_LINE_BYTES)
                 prefetch(members->items + at);
         }
     }
