@@ -131,6 +131,10 @@ class Script(Sandbox):
         summary, usages = self.replay("; ".join(["LPUSH jobs:1 a; wait 1; RPOP jobs:1"] * 9))
         self.assertEqual((usages, summary["keys"]), ({"jobs:*": "queue"}, 0))
 
+    def test_commands_keep_their_options(self):
+        summary, _ = self.replay("XADD s:1 MAXLEN '~' 9 '*' a b; ZADD z:1 NX 1.5 a")
+        self.assertEqual(summary["keys"], 2)
+
     def test_writes_that_ignore_reads_are_no_fills_however_many_there_are(self):
         rng = random.Random(1)
         for write, others in ("v", []), ("v EX 2", []), ("v", ["DEL k:{}"]):

@@ -112,6 +112,21 @@ class Monitor(Sandbox):
             with self.subTest(saved):
                 self.assertEqual(self.counts(saved), [1, 1, 1, 1, 0])
 
+    def test_lines_of_every_length_read_the_same_however_they_are_spaced(self):
+        content = capture("; ".join(f"HSET {'k' * length} '' {'v' * (length % 7)}x 'a ]b' 1" for length in range(1, 140)))
+        usual, spaced = (self.replay(text)["runs"][0]["summary"] for text in (content, content.replace('" "', '"  "')))
+        self.assertEqual((usual, usual["keys"]), (spaced, 139))
+
+    def test_a_name_is_not_taken_for_one_that_starts_alike(self):
+        names = "ZREMRANGEBYSCOR", "ZREMRANGEBYSCORX", "ZREMRANGEBYSCOREX", "ZREMRANGEBYSCORE"
+        for name, keys in zip(names, (2, 2, 2, 1)):
+            script = f"ZADD a 1 x; ZADD b 1 x; ZREMRANGEBYSCORE c 0 9; {name} a 0 9"
+            self.assertEqual(self.replay(capture(script))["runs"][0]["summary"]["keys"], keys, name)
+
+    def test_a_key_is_its_whole_name_whatever_digits_end_it(self):
+        names = {stem + "0" * zeros + "123456789"[:digits] for stem in ("", "k", "session:") for zeros in range(3) for digits in range(10)}
+        self.check(("; ".join(f"SET '{name}' 1" for name in names), 0, 0, 0, len(names), 0))
+
     def test_commands_larger_than_a_batch_or_a_csv_line(self):
         keys = " ".join(f"k{i}" for i in range(2000))
         text = capture(f"SET k1999 VALUE; MGET {keys}").replace("VALUE", "x" * 3_000_000)

@@ -118,6 +118,36 @@ TEST(the_pool_keeps_the_best_and_among_equals_the_earliest)
     assert_int_equal(pool_count(&pool), 0);
 }
 
+TEST(a_pool_of_any_size_is_a_sorted_list_that_drops_its_worst)
+{
+    struct random random = {1};
+    for (int capacity = 1; capacity <= UINT8_MAX; capacity += 1 + capacity / 34 * 16) {
+        struct pool pool = {0};
+        uint64_t scores[UINT8_MAX + 1], keys[UINT8_MAX + 1];
+        int count = 0;
+        for (uint64_t key = 0; key < 3000; key++) {
+            const uint64_t score = random_below(&random, 40) + key / 20;
+            pool_offer(&pool, (uint8_t)capacity, score, 0, key);
+            int at = count;
+            for (; at && scores[at - 1] < score; at--) {
+                scores[at] = scores[at - 1];
+                keys[at] = keys[at - 1];
+            }
+            scores[at] = score;
+            keys[at] = key;
+            count += count < capacity;
+            while (count && random_below(&random, 4) == 0) {
+                assert_int_equal(pool_take(&pool).key, keys[0]);
+                memmove(scores, scores + 1, --count * sizeof *scores);
+                memmove(keys, keys + 1, count * sizeof *keys);
+            }
+            assert_int_equal(pool_count(&pool), count);
+            for (int rank = 0; rank < count; rank++)
+                assert_int_equal(pool_peek(&pool, (uint8_t)rank).key, keys[rank]);
+        }
+    }
+}
+
 TEST(a_full_server_without_candidates_refuses_only_what_allocates)
 {
     static const char *const policies[] = {"noeviction", "volatile-lru"};
@@ -238,6 +268,7 @@ int main(void)
         cmocka_unit_test(exact_lru_and_fifo_agree_with_a_naive_list_on_every_request),
         cmocka_unit_test(more_samples_a_pool_and_a_fine_clock_each_bring_lru_nearer_to_exact),
         cmocka_unit_test(the_pool_keeps_the_best_and_among_equals_the_earliest),
+        cmocka_unit_test(a_pool_of_any_size_is_a_sorted_list_that_drops_its_worst),
         cmocka_unit_test(a_full_server_without_candidates_refuses_only_what_allocates),
         cmocka_unit_test(ttl_policies_take_the_nearest_deadline_and_keys_without_one_last),
         cmocka_unit_test(lrm_ignores_reads),
