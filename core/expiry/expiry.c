@@ -4,6 +4,7 @@
 #include "core/expiry/field_cycles.h"
 #include "core/expiry/sampled_cycle.h"
 #include "core/keyspace/slot_tables.h"
+#include "core/keyspace/sweep_batch.h"
 #include "core/node/keys.h"
 
 enum { BATCHES_PER_TIME_CHECK = 16, RANDOM_BATCH_TOLERATES = 5, KEYS_PER_WORD = 64 };

@@ -10,6 +10,7 @@
 #include "core/keyspace/table.h"
 
 enum { STARTS_AHEAD = 4, WARMED_CHAINS = 5 };
+enum { WARMED_FROM = 4096 }; /* chains; a smaller table stays in cache */
 
 struct sampling {
     struct random random;
@@ -29,24 +30,15 @@ void sample_keys(struct sampling *sampling, struct table_space *space, struct ta
 entry_id sample_random_key(struct sampling *sampling, struct table_space *space,
                            struct table *table);
 
+/* Adds a chain, from `id` on, to `picked`. */
+void pick_chain(struct sampling *sampling, const struct table_space *space,
+                const struct table *table, entry_id id);
 /* Each adds the keys at a cursor to `picked`, advances it, and returns the buckets that this counts
  * as. The second gives 0 as the cursor when it has been all the way round. */
 uint32_t sweep_in_order(struct sampling *sampling, const struct table_space *space,
                         const struct table *table, uint32_t *cursor);
 uint32_t sweep_like_scan(struct sampling *sampling, const struct table_space *space,
                          const struct table *table, uint32_t *cursor);
-
-/* Only for fetching what removals will need. */
-struct sweep_hints {
-    int64_t now_ms;
-    const struct bucket_array *main;
-};
-
-/* Picks the keys of one batch of an expiry cycle, from an expires table that has at least `wanted`.
- * Returns whether the cycle's turn ends with it, since the cursor has wrapped. */
-bool sweep_batch(struct sampling *sampling, const struct table_space *space,
-                 const struct table *table, const struct cycle_rules *rules, uint32_t *cursor,
-                 uint32_t wanted, struct sweep_hints hints);
 
 /* SCAN's next cursor, or 0 after the last. */
 static inline uint32_t reverse_increment(uint32_t cursor, uint32_t mask)
