@@ -67,7 +67,7 @@ def against_server(bench: Bench) -> Iterator[Ratio]:
     server = piped_server(bench, commands, bench.folder / "mix.pipe")
     yield Ratio("A capture of mixed types, `--replay as-is`, against redis-server reading a pipe",
                 bench.job(commands, bench.simulation("--trace mix.log --replay as-is")), server)
-    yield Ratio("The same as `run` replays it by default, with fills inferred and RSS",
+    yield Ratio("The same as `run` replays it by default, with inference and RSS",
                 bench.job(commands, bench.simulation("--trace mix.log", rss="yes")), server)
 
 
