@@ -148,6 +148,11 @@ class Script(Sandbox):
         script = "; ".join([*["GET k:1; wait 0.05"] * 3, "GET k:1; wait 0.02; SET k:1 v EX 1", *["GET k:1; wait 0.05"] * 18] * 30)
         self.assertEqual(self.replay(script)[1], {"k:*": "cache-aside"})
 
+    def test_every_write_of_a_stampede_is_a_fill(self):
+        script = "; ".join([*["GET k:1; wait 0.01"] * 10, *["GET k:1; wait 0.005; SET k:1 v EX 2; wait 0.004"] * 10, *["GET k:1; wait 0.01"] * 181] * 12)
+        row, = self.json_of("run", "--trace", self.write("log", capture(script)))["input"]["prefixes"]
+        self.assertEqual((row["usage"], row["fills"]), ("cache-aside", 120))
+
     def test_info_tells_keys_that_are_only_read_from_keys_that_are_missing(self):
         script = "; ".join(f"GET flag:{i}" for i in range(50))
         for hits, usage in (900, "read-only"), (0, "never-stored"):

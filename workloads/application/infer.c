@@ -37,7 +37,7 @@ bool usage_parse(const char *text, enum usage *usage, struct error *err)
 struct counts {
     double after_read[DELAY_BINS], before_read[DELAY_BINS];
     /* Of the writes that came after a known miss, and how many would have by chance. */
-    double after_miss, after_miss_by_chance, after_miss_before_read[DELAY_BINS];
+    double after_miss, stragglers, after_miss_by_chance, after_miss_before_read[DELAY_BINS];
     int64_t window_ns; /* 0 if writes do not follow reads */
     double reads_present, reads_absent, reads_sliding, refreshes, pops;
     double paired, paired_present;
@@ -136,7 +136,8 @@ static void count_write(struct inference *inference, const struct write *write)
     if (is_candidate) {
         const struct key_reads reads = inference->key_reads[first->key];
         count_delay(counts->after_read, write->since_read_ns);
-        counts->after_miss += is_after_miss;
+        counts->after_miss += is_after_miss && !write->is_straggler;
+        counts->stragglers += write->is_straggler;
         counts->after_miss_by_chance += (double)reads.absent / reads.all;
     }
     count_delay(is_after_miss ? counts->after_miss_before_read : counts->before_read,
@@ -171,7 +172,9 @@ static int64_t find_window_ns(struct counts *counts, double writes)
 {
     /* A hot key is read again at once after a fill too. That does not count against the fill, if
      * writes come upon missing keys far more often than reads do. */
-    if (counts->after_miss <= 2 * counts->after_miss_by_chance)
+    if (counts->after_miss <= 2 * counts->after_miss_by_chance &&
+        counts->after_miss + counts->stragglers <=
+            2 * STAMPEDE_WAITS * counts->after_miss_by_chance)
         for (size_t bin = 0; bin < DELAY_BINS; bin++)
             counts->before_read[bin] += counts->after_miss_before_read[bin];
     double after, excess;

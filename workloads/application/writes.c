@@ -11,8 +11,9 @@
 struct key_state {
     int64_t deadline_ns;
     int64_t absent_since_ns; /* the first read that has missed since the last write; or -1 */
-    uint32_t last_use;       /* these three are places plus 1 */
-    uint32_t last_read, unclaimed_read;
+    int64_t stampede_until_ns;
+    uint32_t last_use; /* these four are places plus 1 */
+    uint32_t last_read, unclaimed_read, stampede_read;
     uint32_t write, unread_write;
     uint32_t marks; /* MET_ */
 };
@@ -93,16 +94,31 @@ static bool continues_write(const struct application *app, const struct write *w
             now->request.argv->command == before->request.argv->command);
 }
 
+static bool has_missed(const struct pass *pass, uint32_t read)
+{
+    return read && pass->app->requests.at[read - 1].marks & MET_ABSENT;
+}
+
 static void claim_read(struct pass *pass, struct write *write, struct key_state *state)
 {
     const struct captured *requests = pass->app->requests.at;
     const int64_t now_ns = requests[write->value_at].time_ns;
-    if (!(write->read = state->unclaimed_read))
+    const bool ends_absence = state->absent_since_ns >= 0;
+    write->is_straggler = !ends_absence && now_ns <= state->stampede_until_ns &&
+                          has_missed(pass, state->stampede_read);
+    uint32_t *unclaimed = write->is_straggler ? &state->stampede_read : &state->unclaimed_read;
+    if (!(write->read = *unclaimed))
         return;
-    const uint32_t earlier = state->unclaimed_read = pass->writes.next[write->read - 1];
+    const uint32_t earlier = *unclaimed = pass->writes.next[write->read - 1];
     write->since_read_ns = now_ns - requests[write->read - 1].time_ns;
+    if (ends_absence && has_missed(pass, earlier)) {
+        const int64_t wait_ns = least_of(now_ns - state->absent_since_ns, LONGEST_DELAY_NS);
+        state->stampede_until_ns = state->absent_since_ns + STAMPEDE_WAITS * wait_ns;
+        state->stampede_read = earlier;
+        state->unclaimed_read = 0;
+    }
     /* Among many reads of a hot key, the last is seldom the one that set the write off. */
-    if (state->absent_since_ns >= 0 && now_ns - state->absent_since_ns < LONGEST_DELAY_NS)
+    if (ends_absence && now_ns - state->absent_since_ns < LONGEST_DELAY_NS)
         write->delay_ns = now_ns - state->absent_since_ns;
     else if (!earlier || now_ns - requests[earlier - 1].time_ns > LONGEST_DELAY_NS)
         write->delay_ns = write->since_read_ns;

@@ -8,6 +8,9 @@
 /* No back end is waited for longer. */
 #define LONGEST_DELAY_NS (16 * NS_PER_S)
 
+/* Clients that missed together take up to this many times as long as the quickest of them. */
+enum { STAMPEDE_WAITS = 4 };
+
 /* Commands that store one key in one go, such as HSET and EXPIRE. Places are in the capture. */
 struct write {
     uint32_t first, last;
@@ -18,6 +21,7 @@ struct write {
     int64_t until_read_ns; /* the same with time reversed: a read follows one write at most */
     int64_t delay_ns;      /* since the first read that waited for it, where that is plain; or -1 */
     bool has_value, has_ttl;
+    bool is_straggler; /* of a stampede, whose first write has already brought the key back */
 };
 
 struct writes {
