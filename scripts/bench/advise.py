@@ -7,6 +7,7 @@ import struct
 import subprocess
 from collections import OrderedDict
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from harness import Bench, heading, row
@@ -84,7 +85,9 @@ def write_bundle(folder: Path) -> None:
 def report(bench: Bench) -> None:
     folder = bench.folder / "bundle"
     folder.mkdir()
-    write_bundle(folder)
+    # Apart, since a program's peak memory starts from that of the process that runs it.
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(write_bundle, folder).result()
     cost = bench.once(bench.evictsim("advise --capture bundle --threads 2 --json -"))
     heading(f"`advise` on {SECONDS} s of {COMMANDS_PER_S:,} commands a second, with {HELD_KEYS:,} keys held",
             "Changes tried", "Seconds on two threads", "CPU s", "Peak MiB")
