@@ -23,6 +23,8 @@ class Inventory(Sandbox):
         encodings = Counter((server.call("TYPE", name), server.call("OBJECT", "ENCODING", name)) for name in names)
         snapshot = self.json_of("analyze", "--snapshot", "server/dump.rdb")["snapshot"]
         self.assertEqual({(row["type"], row["encoding"]): row["keys"] for row in snapshot["encodings"]}, encodings)
+        # Cron would otherwise trim the buffers of this connection while memory is measured.
+        server.client.connection_pool.disconnect()
         server.call("DEL", "absent")
         self.assertEqual(len(snapshot["classes"]), 4)
         for row in snapshot["classes"]:
