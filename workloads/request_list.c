@@ -1,5 +1,6 @@
 #include "workloads/request_list.h"
 
+#include "core/base/array.h"
 #include "core/request/name.h"
 #include "core/types/call.h"
 
@@ -36,24 +37,15 @@ static ALWAYS_INLINE void *keep(struct request_list *list, size_t bytes, struct 
     return list->chunks->bytes + list->chunks->used_bytes - bytes;
 }
 
-static NEVER_INLINE bool widen(struct request_list *list, struct error *err)
-{
-    const size_t capacity = 2 * list->capacity + 16;
-    struct named_request *items = realloc(list->items, capacity * sizeof *items);
-    if (!items)
-        return fail(err, "out of memory");
-    list->items = items;
-    list->capacity = capacity;
-    return true;
-}
-
 /* Returns the copy, which callers change in place: to copy a request whose fields have just been
  * set stalls the processor. NULL if memory ran out. */
 static ALWAYS_INLINE struct request *put(struct request_list *list, const struct request *request,
                                          struct key_name name, struct error *err)
 {
-    if (list->count == list->capacity && !widen(list, err))
+    if (RARELY(!ARRAY_RESERVE(list->items, list->capacity, list->count + 1))) {
+        error_set(err, false, "out of memory");
         return NULL;
+    }
     struct key_name kept = {"", 0};
     if (!list->drops_names && name.bytes && name.length) {
         char *copy = keep(list, name.length, err);

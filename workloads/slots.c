@@ -1,5 +1,6 @@
 #include "workloads/slots.h"
 
+#include "core/base/array.h"
 #include "core/request/argv.h"
 #include "core/request/slot.h"
 
@@ -75,14 +76,8 @@ struct slotted_source {
 
 static bool remember(struct slotted_source *self, uint64_t key, struct error *err)
 {
-    if (self->named_count == self->named_capacity) {
-        const size_t capacity = 2 * self->named_capacity + 16;
-        uint64_t *named = realloc(self->named, capacity * sizeof *named);
-        if (!named)
-            return fail(err, "out of memory");
-        self->named = named;
-        self->named_capacity = capacity;
-    }
+    if (!ARRAY_RESERVE(self->named, self->named_capacity, self->named_count + 1))
+        return fail(err, "out of memory");
     self->named[self->named_count++] = key;
     return true;
 }

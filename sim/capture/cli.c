@@ -1,5 +1,7 @@
 #include "sim/capture/cli.h"
 
+#include "core/base/array.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -111,13 +113,8 @@ bool cli_read(struct cli *cli)
 {
     if (!cli->pid)
         return true;
-    if (cli->length + READ_BYTES >= cli->capacity) {
-        char *text = realloc(cli->text, 2 * (cli->length + READ_BYTES));
-        if (!text)
-            return false;
-        cli->text = text;
-        cli->capacity = 2 * (cli->length + READ_BYTES);
-    }
+    if (!ARRAY_RESERVE(cli->text, cli->capacity, cli->length + READ_BYTES + 1))
+        return false;
     const ssize_t count = read(cli->output, cli->text + cli->length, READ_BYTES);
     if (count > 0)
         cli->text[cli->length += (size_t)count] = '\0';

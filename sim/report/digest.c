@@ -1,5 +1,6 @@
 #include "sim/report/digest.h"
 
+#include "core/base/array.h"
 #include "sim/report/leaders.h"
 #include "sim/results/fields.h"
 #include "sim/run/config.h"
@@ -60,12 +61,6 @@ static bool name_axes(struct digest *digest, struct error *err)
     return true;
 }
 
-/* Doubles an array each time that its count reaches a power of two. NULL if memory ran out. */
-static void *with_room(void *array, size_t count, size_t size)
-{
-    return count & (count - 1) ? array : realloc(array, (count ? 2 * count : 1) * size);
-}
-
 static bool find_level(struct digest_axis *axis, const cJSON *config, uint32_t *index)
 {
     struct level level = {field_number(config, axis->field),
@@ -82,13 +77,11 @@ static bool find_level(struct digest_axis *axis, const cJSON *config, uint32_t *
         if (word ? axis->levels[*index].word_hash == level.word_hash
                  : axis->levels[*index].number == level.number)
             return true;
-    struct level *levels = with_room(axis->levels, axis->count, sizeof *levels);
-    if (!levels)
+    if (!ARRAY_RESERVE(axis->levels, axis->capacity, axis->count + 1))
         return false;
     const bool foreign = strcmp(axis->name, "maxmemory-policy") == 0 && policy_is_foreign(config);
     snprintf(level.flagged.text, sizeof level.flagged.text, "%.45s%s", level.text.text,
              foreign ? " *" : "");
-    axis->levels = levels;
     axis->levels[axis->count++] = level;
     axis->numeric &= !word;
     *index = level.arrival;
@@ -106,13 +99,11 @@ static bool is_current(const struct digest *digest, const cJSON *config)
 
 static bool add_entry(struct digest *digest, const struct group *group)
 {
-    struct digest_entry *entries = with_room(digest->entries, digest->entry_count, sizeof *entries);
-    if (!entries)
+    if (!ARRAY_RESERVE(digest->entries, digest->entry_capacity, digest->entry_count + 1))
         return false;
-    digest->entries = entries;
     const struct estimate value = group->summary[digest->metric];
     const double merit = metrics[digest->metric].goal == BETTER_LOW ? -value.mean : value.mean;
-    struct digest_entry *entry = &entries[digest->entry_count++];
+    struct digest_entry *entry = &digest->entries[digest->entry_count++];
     *entry = (struct digest_entry){
         .slot = group->first_slot,
         .value = value,

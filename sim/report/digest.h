@@ -36,7 +36,7 @@ struct digest_axis {
     const char *field; /* of a run's config; the name, but for maxmemory in percentages */
     bool numeric;
     struct level *levels;
-    size_t count;
+    size_t count, capacity;
 };
 
 struct digest_entry {
@@ -62,7 +62,7 @@ struct digest {
     struct digest_axis axes[DIGEST_MAX_AXES]; /* only those with several values */
     size_t axis_count;
     struct digest_entry *entries; /* best first; from tune, in its own order */
-    size_t entry_count, run_count, most_seeds;
+    size_t entry_count, entry_capacity, run_count, most_seeds;
     double largest[METRIC_COUNT]; /* of each metric's means; 0 if it has none */
     struct group first;           /* for what the configurations share */
     bool differs[SETTING_COUNT];  /* as a percentage or a file can make one that is no axis */

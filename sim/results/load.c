@@ -1,5 +1,6 @@
 /* Reads saved results. The outer object, "runs" and each run are walked here, so that only one
  * field of one run is ever in memory; cJSON parses each field. */
+#include "core/base/array.h"
 #include "sim/results/results.h"
 #include "workloads/io/stream.h"
 
@@ -63,16 +64,10 @@ static bool expected(struct loader *loader, const char *what)
 
 static bool keep_byte(struct loader *loader)
 {
-    if (loader->length + 2 > loader->capacity) {
-        if (loader->capacity >= (size_t)MAX_FIELD_MIB << 20)
-            return fail(loader->err, "a field is longer than the limit of %d MiB", MAX_FIELD_MIB);
-        const size_t capacity = loader->capacity ? 2 * loader->capacity : 4096;
-        char *text = realloc(loader->text, capacity);
-        if (!text)
-            return fail(loader->err, "out of memory");
-        loader->text = text;
-        loader->capacity = capacity;
-    }
+    if (loader->length + 2 > (size_t)MAX_FIELD_MIB << 20)
+        return fail(loader->err, "a field is longer than the limit of %d MiB", MAX_FIELD_MIB);
+    if (!ARRAY_RESERVE(loader->text, loader->capacity, loader->length + 2))
+        return fail(loader->err, "out of memory");
     loader->text[loader->length++] = (char)loader->next;
     loader->text[loader->length] = '\0';
     advance(loader);

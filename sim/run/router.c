@@ -1,5 +1,6 @@
 #include "sim/run/router.h"
 
+#include "core/base/array.h"
 #include "core/request/slot.h"
 
 #include <stdlib.h>
@@ -88,14 +89,8 @@ static bool route(struct router *router, size_t primary, struct request request,
 
 static bool hold_back(struct router *router, const struct request *request, struct error *err)
 {
-    if (router->named_count == router->named_capacity) {
-        const size_t capacity = 2 * router->named_capacity + 16;
-        struct request *named = realloc(router->named, capacity * sizeof *named);
-        if (!named)
-            return fail(err, "out of memory");
-        router->named = named;
-        router->named_capacity = capacity;
-    }
+    if (!ARRAY_RESERVE(router->named, router->named_capacity, router->named_count + 1))
+        return fail(err, "out of memory");
     router->named[router->named_count++] = *request;
     return true;
 }

@@ -1,5 +1,6 @@
 #include "sim/sizing/trials.h"
 
+#include "core/base/array.h"
 #include "sim/results/fields.h"
 
 #include <stdlib.h>
@@ -31,14 +32,8 @@ const struct trial *trials_find(const struct trials *trials, const struct settin
 
 static bool add(struct trials *trials, const struct trial *trial, struct error *err)
 {
-    if (trials->count == trials->capacity) {
-        const size_t capacity = 2 * trials->capacity + 16;
-        struct trial *items = realloc(trials->items, capacity * sizeof *items);
-        if (!items)
-            return fail(err, "out of memory");
-        trials->items = items;
-        trials->capacity = capacity;
-    }
+    if (!ARRAY_RESERVE(trials->items, trials->capacity, trials->count + 1))
+        return fail(err, "out of memory");
     trials->items[trials->count++] = *trial;
     return true;
 }

@@ -1,5 +1,7 @@
 #include "sim/sweep/axis.h"
 
+#include "core/base/array.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
@@ -20,12 +22,8 @@ static bool push(struct axis *axis, int64_t value, struct error *err)
     if (axis->count == MOST_RUNS)
         return fail_usage(err, "%s has over %s values, which is the limit on runs", axis->row->name,
                           format_count(MOST_RUNS).text);
-    if ((axis->count & (axis->count - 1)) == 0) {
-        int64_t *values = realloc(axis->values, (2 * axis->count + 1) * sizeof value);
-        if (!values)
-            return fail(err, "out of memory");
-        axis->values = values;
-    }
+    if (!ARRAY_RESERVE(axis->values, axis->capacity, axis->count + 1))
+        return fail(err, "out of memory");
     axis->values[axis->count++] = value;
     return true;
 }

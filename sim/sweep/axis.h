@@ -10,7 +10,7 @@ enum { MOST_RUNS = 100000 };
 struct axis {
     const struct option_row *row;
     int64_t *values; /* as they are stored in a config */
-    size_t count;
+    size_t count, capacity;
     bool is_paired; /* it moves in step with the axis before it */
 };
 

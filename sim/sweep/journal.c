@@ -3,6 +3,7 @@
  * short fails its checksum, and is passed over. */
 #include "sim/sweep/journal.h"
 
+#include "core/base/array.h"
 #include "sim/run/record.h"
 #include "sim/sweep/fingerprint.h"
 
@@ -42,13 +43,8 @@ static bool is_sound(char *line)
 
 static bool add_entry(struct journal *journal, struct journal_entry entry)
 {
-    const size_t count = journal->entry_count;
-    if ((count & (count - 1)) == 0) {
-        struct journal_entry *entries = realloc(journal->entries, (2 * count + 1) * sizeof entry);
-        if (!entries)
-            return false;
-        journal->entries = entries;
-    }
+    if (!ARRAY_RESERVE(journal->entries, journal->entry_capacity, journal->entry_count + 1))
+        return false;
     journal->entries[journal->entry_count++] = entry;
     return true;
 }

@@ -17,7 +17,7 @@ struct journal {
     struct short_text id; /* the study's fingerprint */
     bool resumes;
     struct journal_entry *entries; /* the runs that it held when opened, by key */
-    size_t entry_count;
+    size_t entry_count, entry_capacity;
     FILE *file;
     size_t added_count;
     int write_failure; /* an errno; the study goes on without its journal */

@@ -1,5 +1,6 @@
 #include "workloads/rdb/bytes.h"
 
+#include "core/base/array.h"
 #include "core/request/request.h"
 
 #include <inttypes.h>
@@ -134,16 +135,10 @@ void *rdb_extend(struct rdb_input *in, struct rdb_buffer *buffer, size_t bytes)
 {
     if (RARELY(in->has_failed))
         return NULL;
-    if (RARELY(buffer->capacity - buffer->length <= bytes)) {
-        const size_t capacity = (buffer->length + bytes) / 2 * 3 + 256;
-        char *wider = realloc(buffer->bytes, capacity);
-        if (!wider) {
-            error_set(&in->failure, false, "out of memory");
-            stop(in);
-            return NULL;
-        }
-        buffer->bytes = wider;
-        buffer->capacity = capacity;
+    if (RARELY(!ARRAY_RESERVE(buffer->bytes, buffer->capacity, buffer->length + bytes + 1))) {
+        error_set(&in->failure, false, "out of memory");
+        stop(in);
+        return NULL;
     }
     buffer->length += bytes;
     return buffer->bytes + buffer->length - bytes;

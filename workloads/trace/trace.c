@@ -1,5 +1,6 @@
 /* A trace as a source: the format parses a batch, then times are completed, the replay mode is
  * applied and the limits are kept. */
+#include "core/base/array.h"
 #include "workloads/io/decoder.h"
 #include "workloads/trace/formats.h"
 #include "workloads/trace/replay.h"
@@ -45,14 +46,8 @@ struct reader {
 
 static bool queue_add(struct queue *queue, const void *bytes, size_t length, struct error *err)
 {
-    if (queue->length + length >= queue->capacity) {
-        const size_t capacity = 2 * (queue->length + length) + 1;
-        char *wider = realloc(queue->bytes, capacity);
-        if (!wider)
-            return fail(err, "out of memory");
-        queue->bytes = wider;
-        queue->capacity = capacity;
-    }
+    if (!ARRAY_RESERVE(queue->bytes, queue->capacity, queue->length + length + 1))
+        return fail(err, "out of memory");
     if (length)
         memcpy(queue->bytes + queue->length, bytes, length);
     queue->length += length;

@@ -1,5 +1,6 @@
 #include "sim/report/text/table.h"
 
+#include "core/base/array.h"
 #include "sim/report/text/text.h"
 
 #include <assert.h>
@@ -11,12 +12,7 @@ enum { GAP = 2, MAX_CELL_COLUMNS = 56 };
 
 void table_number(struct table *table, double value, const char *text)
 {
-    if (!table->failed && table->cell_count == table->capacity) {
-        table->capacity = 2 * table->capacity + 64;
-        struct cell *cells = realloc(table->cells, table->capacity * sizeof *cells);
-        table->cells = cells ? cells : table->cells;
-        table->failed = !cells;
-    }
+    table->failed |= !ARRAY_RESERVE(table->cells, table->capacity, table->cell_count + 1);
     char *copy = table->failed ? NULL : strdup(text);
     if (copy)
         table->cells[table->cell_count++] = (struct cell){copy, value};

@@ -1,5 +1,6 @@
 #include "workloads/trace/csv/commands.h"
 
+#include "core/base/array.h"
 #include "workloads/trace/arguments.h"
 
 #include <stdlib.h>
@@ -7,14 +8,8 @@
 
 bool command_add(struct command_rows *rows, struct arg arg, struct error *err)
 {
-    if (rows->count == rows->capacity) {
-        const size_t capacity = 2 * rows->capacity + 16;
-        struct arg *args = realloc(rows->args, capacity * sizeof *args);
-        if (!args)
-            return fail(err, "out of memory");
-        rows->args = args;
-        rows->capacity = capacity;
-    }
+    if (!ARRAY_RESERVE(rows->args, rows->capacity, rows->count + 1))
+        return fail(err, "out of memory");
     rows->args[rows->count++] = arg;
     return true;
 }
@@ -54,13 +49,8 @@ bool command_end(struct command_rows *rows, struct trace *trace, const struct re
 static bool keep_text(struct command_rows *rows, struct text text, struct error *err)
 {
     const size_t bytes = rows->text_bytes + text.length + 1;
-    if (bytes > rows->text_capacity) {
-        char *wider = realloc(rows->text, 2 * bytes);
-        if (!wider)
-            return fail(err, "out of memory");
-        rows->text = wider;
-        rows->text_capacity = 2 * bytes;
-    }
+    if (!ARRAY_RESERVE(rows->text, rows->text_capacity, bytes))
+        return fail(err, "out of memory");
     memcpy(rows->text + rows->text_bytes, text.bytes, text.length);
     rows->text[bytes - 1] = ' ';
     rows->text_bytes = bytes;

@@ -1,5 +1,7 @@
 #include "workloads/trace/csv/migration.h"
 
+#include "core/base/array.h"
+
 #include <stdlib.h>
 
 enum {
@@ -225,14 +227,8 @@ bool migration_take(struct migration *migration, struct command_rows *rows, stru
         if (!migration_flush(migration, rows, trace, err))
             return false;
     }
-    if (migration->names.count == migration->capacity) {
-        const size_t capacity = 2 * migration->capacity + 16;
-        struct old_row *wider = realloc(migration->rows, capacity * sizeof *wider);
-        if (!wider)
-            return fail(err, "out of memory");
-        migration->rows = wider;
-        migration->capacity = capacity;
-    }
+    if (!ARRAY_RESERVE(migration->rows, migration->capacity, migration->names.count + 1))
+        return fail(err, "out of memory");
     migration->rows[migration->names.count] = old;
     migration->estimated_rows += old.operation >= OLD_ADD;
     return request_list_put(&migration->names, row, (struct key_name){name.bytes, name.length},

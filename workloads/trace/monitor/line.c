@@ -1,5 +1,6 @@
 #include "workloads/trace/monitor/line.h"
 
+#include "core/base/array.h"
 #include "core/base/units.h"
 #include "core/command/table.h"
 #include "workloads/io/marks.h"
@@ -134,18 +135,6 @@ static bool is_chatter(const char *text, size_t length)
     return cursor.at == cursor.end || (cursor.end - cursor.at == 2 && starts_with(cursor, "OK"));
 }
 
-static bool reserve_arguments(struct monitor_line *line, size_t count)
-{
-    if (count <= line->arg_capacity)
-        return true;
-    struct arg *args = realloc(line->args, 2 * count * sizeof *args);
-    if (!args)
-        return false;
-    line->args = args;
-    line->arg_capacity = 2 * count;
-    return true;
-}
-
 /* Takes the client and the arguments of a line that is spaced as servers write it and has no
  * escapes. They stay in the window, where each closing quote becomes a NUL. */
 static bool take_usual_rest(struct monitor_line *line, char *start, const char *end)
@@ -156,7 +145,8 @@ static bool take_usual_rest(struct monitor_line *line, char *start, const char *
         const uint64_t within = UINT64_MAX >> (BLOCK_BYTES - least_of(end - block, BLOCK_BYTES));
         if (within & (marks_equal_to(block, BLOCK_BYTES, '\\') |
                       marks_equal_to(block, BLOCK_BYTES, '\x1b')) ||
-            count + BLOCK_BYTES > MAX_ARGS || !reserve_arguments(line, count + BLOCK_BYTES))
+            count + BLOCK_BYTES > MAX_ARGS ||
+            !ARRAY_RESERVE(line->args, line->arg_capacity, count + BLOCK_BYTES))
             return false;
         for (uint64_t quotes = within & marks_equal_to(block, BLOCK_BYTES, '"'); quotes;
              quotes &= quotes - 1) {
@@ -209,7 +199,7 @@ static bool take_arguments(struct cursor text, struct monitor_line *line, struct
         if (line->arg_count == MAX_ARGS)
             return fail(err, "the command is over the limit of %s arguments",
                         format_count(MAX_ARGS).text);
-        if (!reserve_arguments(line, line->arg_count + 1))
+        if (!ARRAY_RESERVE(line->args, line->arg_capacity, line->arg_count + 1))
             return fail(err, "out of memory");
         line->args[line->arg_count++] = (struct arg){.bytes = to, .length = (uint32_t)length};
         to[length] = '\0';
