@@ -227,8 +227,7 @@ static ALWAYS_INLINE void chain_push(const struct arena *arena, bool of_deadline
 
 static ALWAYS_INLINE entry_id *pick_link(entry_id *link, entry_id id, entry_id *next)
 {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    return (entry_id *)(uintptr_t)pick_if_equal(*link, id, (uintptr_t)link, (uintptr_t)next);
+    return (entry_id *)pick_address(*link ^ id, next, link);
 }
 
 /* The link of a chain that holds `id`, or else its last. */
