@@ -84,11 +84,10 @@ static ALWAYS_INLINE void pool_offer(struct pool *pool, uint8_t capacity, uint64
     record += rank;
     if (RARELY(record - worst >= POOL_BLOCK))
         memmove(worst, worst + 1, (size_t)(record - worst - POOL_BLOCK + 1) * sizeof *record);
-        /* One by one, since a wider load would wait for the last entrant's stores. */
 #pragma GCC unroll 16
     for (ptrdiff_t i = 1 - POOL_BLOCK; i < 0; i++) {
         record[i] = record[i + 1];
-        keep_apart();
+        keep_apart(); /* a wider load would wait for the last entrant's stores */
     }
     *record = (struct pool_record){bar | db, key};
 }
