@@ -1,7 +1,6 @@
 #include "workloads/request_list.h"
 
 #include "core/base/array.h"
-#include "core/request/name.h"
 #include "core/types/call.h"
 
 #include <stdlib.h>
@@ -173,10 +172,8 @@ static bool digest(const struct request_list *list, const struct piece *piece, s
         if (at == key_at) {
             if (arg->length > MAX_KEY_BYTES)
                 return fail(err, "a key is over the limit of 65,535 bytes");
-            if (arg->bytes && !arg->is_key) {
-                arg->digest = key_from_name(arg->bytes, arg->length);
-                arg->is_integer = false;
-            }
+            if (arg->bytes && !arg->is_key)
+                arg_digest_key(arg);
             arg->is_key = true;
             key_at = next_key_place(command, args, piece->count, at);
         } else if (arg->bytes) {

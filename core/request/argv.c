@@ -46,12 +46,18 @@ struct arg arg_of_text(const char *bytes, size_t length)
     return arg;
 }
 
+void arg_digest_key(struct arg *arg)
+{
+    arg->is_key = true;
+    arg->is_integer = false;
+    arg->digest = key_from_name(arg->bytes, arg->length);
+}
+
 struct arg arg_of_key(const char *bytes, size_t length)
 {
-    return (struct arg){.bytes = bytes,
-                        .digest = key_from_name(bytes, length),
-                        .length = (uint32_t)length,
-                        .is_key = true};
+    struct arg arg = {.bytes = bytes, .length = (uint32_t)length};
+    arg_digest_key(&arg);
+    return arg;
 }
 
 struct arg arg_of_integer(int64_t number)

@@ -35,8 +35,9 @@ struct argv {
 /* `bytes` must be followed by a NUL. Neither copies them. */
 struct arg arg_of_text(const char *bytes, size_t length);
 struct arg arg_of_key(const char *bytes, size_t length);
-/* The first of those, in place. */
+/* The same, in place. */
 void arg_digest_text(struct arg *arg);
+void arg_digest_key(struct arg *arg);
 /* These two have no bytes. */
 struct arg arg_of_integer(int64_t number);
 struct arg arg_of_payload(uint64_t digest, uint32_t length);
