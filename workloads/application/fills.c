@@ -9,7 +9,7 @@ enum { TRIES_FOR_KIND = 8 };
 
 uint32_t fill_begin(struct application *app)
 {
-    LIST_ADD(&app->allocator, app->fills)->first_step = app->steps.count;
+    LIST_ADD(&app->allocator, app->fills)->second_step = app->later_steps.count;
     return app->fills.count - 1;
 }
 
@@ -18,8 +18,9 @@ void fill_add_step(struct application *app, uint32_t shape)
     struct fill *fill = &app->fills.at[app->fills.count - 1];
     const struct request outline = request_outline(&app->shapes.at[shape].request);
     const enum role role = app->shapes.at[shape].role;
-    *LIST_ADD(&app->allocator, app->steps) = shape;
-    if (!fill->step_count)
+    if (fill->step_count)
+        *LIST_ADD(&app->allocator, app->later_steps) = shape;
+    else
         fill->first_shape = shape;
     if (++fill->step_count > app->longest_fill)
         app->longest_fill = fill->step_count;
@@ -72,8 +73,7 @@ size_t fill_requests(const struct application *app, uint32_t id, const struct kn
             request_set_ttl(&requests[count - 1], fill->ttl_ms, 0);
     } else {
         for (; count < fill->step_count; count++)
-            make_request(app, count ? app->steps.at[fill->first_step + count] : fill->first_shape,
-                         key, &requests[count]);
+            make_request(app, fill_shape(app, fill, count), key, &requests[count]);
     }
     for (size_t i = 0; i < count; i++)
         requests[i].db = key->db;

@@ -368,7 +368,7 @@ static void complete_group(struct application *app, struct group *group,
     for (uint32_t i = 0; i < group->fills.count; i++) {
         const struct fill *fill = &app->fills.at[group->fills.at[i]];
         for (uint32_t step = 0; step < fill->step_count; step++)
-            bytes += app->shapes.at[app->steps.at[fill->first_step + step]].request.value_bytes;
+            bytes += app->shapes.at[fill_shape(app, fill, step)].request.value_bytes;
         ttl_s += (double)fill->ttl_ms / 1e3;
         with_ttl += fill->ttl_ms > 0;
     }

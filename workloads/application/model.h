@@ -91,11 +91,11 @@ struct known_key {
 
 /* The writes that store one key. */
 struct fill {
-    uint32_t first_step, step_count;
-    int64_t delay_ns;     /* after its read */
-    int64_t ttl_ms;       /* 0: none */
-    uint32_t first_shape; /* of that step, which is most often the only one */
-    uint8_t kind;         /* VALUE_STRING for any string */
+    uint32_t first_shape, step_count; /* most have one step, which is here to save a lookup */
+    int64_t delay_ns;                 /* after its read */
+    int64_t ttl_ms;                   /* 0: none */
+    uint32_t second_step;             /* in `later_steps` */
+    uint8_t kind;                     /* VALUE_STRING for any string */
 };
 
 /* The keys of one prefix. */
@@ -141,7 +141,7 @@ struct application {
     LIST_OF(struct group) groups;
     LIST_OF(struct key_name) chosen_prefixes; /* by --change and --usage */
     LIST_OF(struct fill) fills;
-    LIST_OF(uint32_t) steps; /* shapes */
+    LIST_OF(uint32_t) later_steps; /* shapes */
     uint32_t longest_fill;
     LIST_OF(struct guessed_key) guessed;
     struct guess guess;
@@ -211,6 +211,13 @@ static inline uint8_t broad_kind(uint8_t kind)
 enum { ANY_KIND = VALUE_KIND_COUNT };
 uint32_t fill_begin(struct application *app);
 void fill_add_step(struct application *app, uint32_t shape);
+
+static inline uint32_t fill_shape(const struct application *app, const struct fill *fill,
+                                  size_t step)
+{
+    return step ? app->later_steps.at[fill->second_step + step - 1] : fill->first_shape;
+}
+
 /* Where the group, which has some, lists one that a key may borrow. */
 static inline const uint32_t *fill_to_borrow(const struct group *group, uint64_t key,
                                              uint64_t tried)
