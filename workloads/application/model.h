@@ -177,8 +177,6 @@ static inline void fetch_coming(const struct application *app, uint32_t at)
     prefetch(shape);
     prefetch(&shape->outline_op);
     prefetch(&app->keys.at[app->requests.at[at + AHEAD].key]);
-    const struct request *nearer = &app->shapes.at[app->requests.at[at + AHEAD / 2].shape].request;
-    prefetch(pick_address(nearer->op == OP_COMMAND, nearer->argv, nearer));
 }
 
 /* capture.c */

@@ -213,8 +213,12 @@ struct writes writes_gather(struct application *app)
     LIST_ADD(&app->allocator, pass.writes.list)->has_value = false;
     start_states(&pass);
     for (uint32_t at = 0; at < app->requests.count; at++) {
-        if (at + AHEAD < app->requests.count)
+        if (at + AHEAD < app->requests.count) {
+            const struct request *nearer =
+                &app->shapes.at[app->requests.at[at + AHEAD / 2].shape].request;
+            prefetch(pick_address(nearer->op == OP_COMMAND, nearer->argv, nearer));
             prefetch(&pass.states[app->requests.at[at + AHEAD].key]);
+        }
         fetch_coming(app, at);
         take(&pass, at);
     }
