@@ -57,12 +57,12 @@ static bool pick_batch(struct node *node, struct database *database, uint32_t wa
     struct keyspace *keys = &node->keys;
     if (!RARELY(keys->slots))
         return sweep_batch(&keys->sampling, &keys->space, &database->expires, rules,
-                           &database->cursor, wanted,
+                           &database->cursor.bucket, wanted,
                            (struct sweep_hints){node_unix_ms(node), database->main.arrays});
     keys->sampling.picked.count = 0;
     for (uint32_t left = wanted * rules->buckets_per_key;
          left && keys->sampling.picked.count < wanted; left--)
-        if (slot_tables_sweep(keys))
+        if (slot_tables_sweep(keys, &database->cursor))
             return true;
     return false;
 }
@@ -118,11 +118,11 @@ static void expire_database(struct node *node, uint8_t db, struct cycle *cycle)
     const bool at_random = rules->sweep == SWEEP_RANDOM_KEYS;
     for (bool again = true; again;) {
         cycle->batches++;
-        const uint32_t keys = table_keys(&database->expires), cursor = database->cursor;
+        const uint32_t keys = table_keys(&database->expires), cursor = database->cursor.bucket;
         if (!keys)
             return;
         if (is_sparse(node, &database->expires)) {
-            database->cursor = rules->stops_at_wrap ? 0 : cursor;
+            database->cursor.bucket = rules->stops_at_wrap ? 0 : cursor;
             return;
         }
         const uint32_t wanted = keys < cycle->effort.batch_keys ? keys : cycle->effort.batch_keys;

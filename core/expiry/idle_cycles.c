@@ -61,9 +61,9 @@ static int64_t update_maps(struct node *node, const struct rotation *rotation, u
         const uint32_t wanted = (uint32_t)least_of(batch_keys, table_keys(&database->expires));
         if (taker->is_sparse)
             continue;
-        if (sweep_map_update(&database->map, &node->keys.sampling, &node->keys.space,
-                             &database->expires, &node->server->cycle, wanted,
-                             turns_in(rotation, taker, ticks)))
+        const struct sweep_plan plan = {&node->server->cycle, node->keys.slots != NULL, wanted,
+                                        turns_in(rotation, taker, ticks)};
+        if (sweep_map_update(&node->keys, database, plan))
             most_keys = most_of(most_keys, sweep_map_most_keys(database->map));
         else
             is_known = false;
@@ -93,10 +93,11 @@ static uint64_t follow_cursors(struct node *node, struct rotation *rotation, uin
         const struct database *database = &node->keys.databases[taker->db];
         const uint64_t turns = turns_in(rotation, taker, ticks);
         const bool rewinds = turns && node->server->cycle.stops_at_wrap;
-        taker->turns =
-            taker->is_sparse
-                ? (struct sweep_turns){.count = turns, .cursor = rewinds ? 0 : database->cursor}
-                : sweep_map_follow(database->map, database->cursor, turns, pace);
+        taker->turns = taker->is_sparse
+                           ? (struct sweep_turns){.count = turns,
+                                                  .cursor = rewinds ? (struct sweep_cursor){0}
+                                                                    : database->cursor}
+                           : sweep_map_follow(&node->keys, database, turns, pace);
         if (taker->turns.count < turns) {
             ticks = (taker->turns.count * rotation->size + taker->rank) / rotation->turns_per_cycle;
             agreeing = 0;
@@ -140,11 +141,11 @@ static uint64_t skippable_ticks(struct node *node, struct rotation *rotation, st
     const int64_t span_ns = ticks.latest_ns - ticks.next_ns;
     const uint64_t most = (uint64_t)(span_ns / ticks.period_ns);
     const bool has_deadlines = node->keys.deadline_count;
-    /* An observer is shown every batch, and the tables of slots have no map. */
+    /* An observer is shown every batch. */
     if (node->cycle.timed_out || expiry_fast_is_armed(node) ||
         field_cycles_next_ns(node) <= node->now_ns ||
-        (has_deadlines && (node->observer.see || node->keys.slots ||
-                           node->settings.sample_rate < 1 || most < LEAST_MAPPED_TICKS)))
+        (has_deadlines &&
+         (node->observer.see || node->settings.sample_rate < 1 || most < LEAST_MAPPED_TICKS)))
         return 0;
     find_rotation(node, rotation);
     if (!rotation->count)

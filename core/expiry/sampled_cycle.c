@@ -18,7 +18,7 @@ static double stale_share_ahead(struct node *node, struct database *database, ui
     const struct id_list *picked = &node->keys.sampling.picked;
     const bool at_random = node->server->cycle.sweep == SWEEP_RANDOM_KEYS;
     uint32_t cursor =
-        at_random ? (uint32_t)random_next(&node->keys.sampling.random) : database->cursor;
+        at_random ? (uint32_t)random_next(&node->keys.sampling.random) : database->cursor.bucket;
     uint32_t stale = node->keys.sampling.picked.count = 0;
     while (picked->count < look)
         sweep(node, database, &cursor);
@@ -50,7 +50,7 @@ static void examine_next(struct node *node, struct database *database, enum depa
         picked->ids[0] = id;
         picked->count = 1;
     } else {
-        sweep(node, database, &database->cursor);
+        sweep(node, database, &database->cursor.bucket);
     }
     for (uint32_t i = 0; i < picked->count; i++) {
         const bool stale = key_is_stale(node, picked->ids[i]);
@@ -84,7 +84,7 @@ struct sampled_turn sampled_cycle_turn(struct node *node, struct database *datab
         const uint64_t before = turn.examined;
         examine_next(node, database, limits->is_slow ? EXPIRED_SLOW : EXPIRED_FAST, &turn);
         database->stops_due -= stops_per_key * (double)(turn.examined - before);
-        if (node->server->cycle.stops_at_wrap && !database->cursor)
+        if (node->server->cycle.stops_at_wrap && !database->cursor.bucket)
             break;
     }
     return turn;

@@ -8,13 +8,18 @@
 
 enum { MOST_GROWTHS = 64 };
 
+struct sweep_cursor {
+    uint32_t bucket;
+    uint32_t slot; /* 0 unless the server has tables for each */
+};
+
 struct database {
     struct table main, expires;
-    uint32_t cursor;       /* of the expiry cycles */
-    uint32_t scanned;      /* where the last SCAN of a capture stopped */
-    struct sweep_map *map; /* of the expires table; NULL until idle time is skipped */
-    double stops_due;      /* under --sample-rate: see sampled_cycle.h */
-    struct tally *tallies; /* by class; NULL until the database is first used */
+    struct sweep_cursor cursor; /* of the expiry cycles */
+    uint32_t scanned;           /* where the last SCAN of a capture stopped */
+    struct sweep_map *map;      /* of the expires table; NULL until idle time is skipped */
+    double stops_due;           /* under --sample-rate: see sampled_cycle.h */
+    struct tally *tallies;      /* by class; NULL until the database is first used */
 };
 
 /* A main table that began to grow. */

@@ -27,13 +27,21 @@ void slot_tables_write_bucket(struct keyspace *keys, bool of_deadlines, uint64_t
 /* As sample_keys and sample_random_key. There must be a key. */
 void slot_tables_sample(struct keyspace *keys, bool of_deadlines, uint32_t wanted);
 entry_id slot_tables_random_key(struct keyspace *keys, bool of_deadlines);
-/* Adds the keys at the expiry cursor to `picked`. Returns whether it has been all the way round. */
-bool slot_tables_sweep(struct keyspace *keys);
+/* Adds the keys at an expiry cursor to `picked`. Returns whether it has been all the way round. */
+bool slot_tables_sweep(struct keyspace *keys, struct sweep_cursor *cursor);
+/* The first slot from this one on that the cursor stops at, or SLOT_COUNT. */
+uint32_t slot_tables_next_stop(const struct keyspace *keys, uint32_t slot);
+/* The expires table that it goes through there, or NULL if it only takes one empty step. */
+const struct table *slot_tables_swept(const struct keyspace *keys, uint32_t slot);
 
-/* Cron's work: a look at the size of the next few tables for each tick, and up to so many rehash
+/* Cron's work in one tick: a look at the size of the next few tables, and up to so many rehash
  * steps. The second returns the steps that it took. */
-void slot_tables_resize(struct keyspace *keys, uint64_t ticks);
+void slot_tables_resize(struct keyspace *keys);
 uint64_t slot_tables_rehash(struct keyspace *keys, uint64_t most_steps);
+/* How many of the coming ticks would resize nothing, up to `most`. */
+uint64_t slot_tables_quiet_ticks(struct keyspace *keys, uint64_t most);
+/* Moves on the place where cron looks. */
+void slot_tables_pass_ticks(struct keyspace *keys, uint64_t ticks);
 
 /* Their memory, counted afresh. */
 int64_t slot_tables_bytes(const struct keyspace *keys);

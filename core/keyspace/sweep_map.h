@@ -9,17 +9,25 @@
 #ifndef CORE_KEYSPACE_SWEEP_MAP_H
 #define CORE_KEYSPACE_SWEEP_MAP_H
 
-#include "core/keyspace/sampling.h"
+#include "core/keyspace/keyspace.h"
 
 struct sweep_map;
 
-/* Maps an expires table for turns that want this many keys. `map` starts as NULL. Mapping must pay
- * for itself, so it returns false until it has been offered enough turns to skip. */
-bool sweep_map_update(struct sweep_map **map, struct sampling *sampling,
-                      const struct table_space *space, const struct table *table,
-                      const struct cycle_rules *rules, uint32_t wanted, uint64_t offered_turns);
-/* The deadline of the key with this hash has been set, changed or removed. */
-void sweep_map_note(struct sweep_map *map, uint32_t hash);
+/* What the turns to be skipped are like. */
+struct sweep_plan {
+    const struct cycle_rules *rules;
+    bool by_slots;
+    uint32_t wanted; /* keys in each */
+    uint64_t turns;
+};
+
+/* Makes or mends the database's map. Mapping must pay for itself, so it returns false until it has
+ * been offered enough turns to skip. */
+bool sweep_map_update(struct keyspace *keys, struct database *database, struct sweep_plan plan);
+/* The deadline of this key has been set, changed or removed. */
+void sweep_map_note(struct sweep_map *map, const struct keyspace *keys, uint64_t key);
+/* The expires table of this slot is changing. */
+void sweep_map_note_slot(struct sweep_map *map, uint32_t slot);
 
 /* The rest are for a map that is up to date. No turn examines more keys than this. */
 uint32_t sweep_map_most_keys(const struct sweep_map *map);
@@ -31,12 +39,13 @@ struct sweep_pace {
 
 struct sweep_turns {
     uint64_t count, examined;
-    uint32_t most_examined; /* in one turn */
-    uint32_t cursor;        /* after the last */
+    uint32_t most_examined;     /* in one turn */
+    struct sweep_cursor cursor; /* after the last */
 };
 
-/* Up to `most` turns from `cursor`, stopping short of any that might meet a stale key. */
-struct sweep_turns sweep_map_follow(struct sweep_map *map, uint32_t cursor, uint64_t most,
-                                    struct sweep_pace pace);
+/* Up to `most` turns from the database's cursor, stopping short of any that might meet a stale key.
+ */
+struct sweep_turns sweep_map_follow(const struct keyspace *keys, const struct database *database,
+                                    uint64_t most, struct sweep_pace pace);
 
 #endif

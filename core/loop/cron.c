@@ -37,7 +37,7 @@ static void pass_resize_turns(struct node *node, uint64_t ticks)
 {
     const uint64_t databases = (uint64_t)node->settings.databases;
     if (node->keys.slots)
-        slot_tables_resize(&node->keys, ticks);
+        slot_tables_pass_ticks(&node->keys, ticks);
     if (databases > DATABASES_PER_TICK)
         node->next_resize_db =
             (uint32_t)((node->next_resize_db + ticks * DATABASES_PER_TICK) % databases);
@@ -55,6 +55,8 @@ static void resize_tables(struct node *node)
         if (size)
             table_resize(&node->keys.space, table, size);
     }
+    if (node->keys.slots)
+        slot_tables_resize(&node->keys);
     pass_resize_turns(node, 1);
     node_note_peak(node);
 }
@@ -128,8 +130,14 @@ int64_t cron_skip_ticks(struct node *node, int64_t first_ns, int64_t latest_ns)
 {
     if (!is_idle(node))
         return first_ns;
+    const int64_t period_ns = cron_period_ns(node);
+    if (node->keys.slots && !node->keys.space.forked) {
+        const uint64_t most = (uint64_t)((latest_ns - first_ns) / period_ns);
+        const uint64_t quiet = slot_tables_quiet_ticks(&node->keys, most);
+        latest_ns = quiet < most ? first_ns + (int64_t)quiet * period_ns : latest_ns;
+    }
     const struct ticks ticks =
-        idle_cycles_skip(node, (struct ticks){first_ns, latest_ns, cron_period_ns(node), 0});
+        idle_cycles_skip(node, (struct ticks){first_ns, latest_ns, period_ns, 0});
     if (!node->keys.space.forked)
         pass_resize_turns(node, ticks.count);
     return ticks.next_ns;

@@ -61,7 +61,7 @@ static ALWAYS_INLINE void note_deadline(const struct node *node, const struct da
                                         uint64_t key)
 {
     if (RARELY(database->map))
-        sweep_map_note(database->map, table_hash(&node->keys.space, key));
+        sweep_map_note(database->map, &node->keys, key);
 }
 
 static ALWAYS_INLINE void clear_deadline(struct node *node, struct database *database, entry_id id)
@@ -411,7 +411,7 @@ void keys_flush(struct node *node, uint8_t db, bool in_background)
     } while (table_keys(&database->main));
     table_clear(&node->keys.space, &database->main);
     table_clear(&node->keys.space, &database->expires);
-    database->cursor = 0;
+    database->cursor = (struct sweep_cursor){0};
     /* As flushdbCommand, which does not wait for the decay; nor, from 7.4, does lazyfree.c. */
     if (node->ledger.heap && server_is_since(node->server, SINCE(704)))
         jemalloc_purge(node->ledger.heap);

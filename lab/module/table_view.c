@@ -32,7 +32,7 @@ static uint32_t column_of(const struct node *node, entry_id id)
 static void begin(void *context, const struct node *node)
 {
     *(struct state *)context =
-        (struct state){.is_shown = true, .cursor_before = node->keys.databases[0].cursor};
+        (struct state){.is_shown = true, .cursor_before = node->keys.databases[0].cursor.bucket};
     put_list("cycles");
 }
 
@@ -100,7 +100,7 @@ static void end(void *context, const struct node *node)
     put_number("buckets", bucket_count(node));
     if (node->server->cycle.sweep != SWEEP_IN_ORDER)
         return;
-    const uint32_t cursor = node->keys.databases[0].cursor;
+    const uint32_t cursor = node->keys.databases[0].cursor.bucket;
     put_object("cursor");
     put_number("bucket", cursor % bucket_count(node));
     put_number("moved", cursor - state->cursor_before);

@@ -50,7 +50,7 @@ static void see_cycle(void *context, const struct node *node, const struct obser
     row_put(frame, "cursor",
             node->server->cycle.sweep == SWEEP_RANDOM_KEYS
                 ? NAN
-                : place_of(node, node->keys.databases[0].cursor));
+                : place_of(node, node->keys.databases[0].cursor.bucket));
     for (size_t i = 0; i < SLICES; i++)
         row_append(frame, "stale", stored[i] > 0 ? stale[i] / stored[i] : 0);
 }

@@ -1,3 +1,4 @@
+#include "core/request/slot.h"
 #include "tests/support/rig.h"
 
 #include <stdio.h>
@@ -26,7 +27,8 @@ static void assert_same(const struct rig *skipped, const struct rig *ticked, uin
                    (databases > 1 ? cycles->longest_ns <= all_cycles->longest_ns
                                   : cycles->longest_ns == all_cycles->longest_ns);
     for (uint64_t db = 0; db < databases; db++)
-        is_same &= a->keys.databases[db].cursor == b->keys.databases[db].cursor;
+        is_same &= a->keys.databases[db].cursor.bucket == b->keys.databases[db].cursor.bucket &&
+                   a->keys.databases[db].cursor.slot == b->keys.databases[db].cursor.slot;
     if (!is_same)
         fail_msg("they differ at %g s with %s", skipped->now_s, words);
 }
@@ -39,6 +41,9 @@ static void act(struct rig *rig, struct random random, uint64_t databases, int k
     const uint64_t kind = random_below(&random, 40);
     if (kind < 4)
         rig_fill(rig, first, 1 + random_below(&random, (uint64_t)keys), ttl_s);
+    else if (kind < 8)
+        for (uint64_t key = 0; key < 2 * (uint64_t)keys; key++)
+            rig_read(rig, kind < 7 ? OP_GET : OP_DEL, key);
     else if (kind < 30)
         rig_set(rig, first, 100, ttl_s);
     else if (kind < 39)
@@ -48,10 +53,10 @@ static void act(struct rig *rig, struct random random, uint64_t databases, int k
     rig_wait_until(rig, rig->now_s + gap_s * random_unit(&random));
 }
 
-static void try_seed(uint64_t seed, const char *server)
+static void try_seed(uint64_t seed, const char *server, uint32_t slots)
 {
     struct random random = random_stream(seed, 0);
-    const uint64_t databases = (uint64_t)PICK(&random, 1, 1, 1, 2, 5, 16, 40);
+    const uint64_t databases = slots ? 1 : (uint64_t)PICK(&random, 1, 1, 1, 2, 5, 16, 40);
     const int hz = PICK(&random, 1, 10, 10, 500), keys = PICK(&random, 3, 40, 400, 3000);
     const double gap_s = PICK(&random, 8, 60, 600) / (databases > 2 ? 3.0 : 1) / hz;
     static const char *const extras[] = {"",
@@ -66,12 +71,14 @@ static void try_seed(uint64_t seed, const char *server)
                                          "fast-gate=stale",
                                          "maxmemory=1500kb maxmemory-policy=volatile-lru"};
     char words[256];
-    snprintf(words, sizeof words, "server=%s hz=%d databases=%d seed=%d interval=1h %s", server, hz,
+    snprintf(words, sizeof words,
+             "server=%s hz=%d databases=%d seed=%d interval=1h cluster-enabled=%s %s", server, hz,
              (int)most_of((int64_t)databases, PICK(&random, 1, 16, 50)), (int)seed,
-             extras[random_below(&random, COUNT_OF(extras))]);
+             slots ? "yes" : "no", extras[random_below(&random, COUNT_OF(extras))]);
     struct rig skipped = rig_start("%s", words);
     struct rig ticked = rig_watched((struct observer){.see = watch}, words);
     for (uint64_t step = 1; step <= 20 + 2 * databases; step++) {
+        skipped.slots = ticked.slots = slots ? 1 + (uint32_t)random_below(&random, slots) : 0;
         act(&skipped, random_stream(seed, step), databases, keys, gap_s);
         act(&ticked, random_stream(seed, step), databases, keys, gap_s);
         assert_same(&skipped, &ticked, databases, words);
@@ -86,7 +93,15 @@ TEST(skipping_idle_ticks_is_the_same_as_running_them)
     static const char *const servers[] = {"redis-5.0", "redis-7.0", "redis-7.2",
                                           "redis-7.4", "redis-8.8", "valkey-9.1"};
     for (uint64_t seed = 1; seed <= 300; seed++)
-        try_seed(seed, servers[seed % COUNT_OF(servers)]);
+        try_seed(seed, servers[seed % COUNT_OF(servers)], 0);
+}
+
+TEST(so_it_is_with_a_table_for_each_slot)
+{
+    static const char *const servers[] = {"redis-7.4", "redis-8.8", "valkey-9.1"};
+    static const uint32_t slots[] = {2, 5, 100, SLOT_COUNT};
+    for (uint64_t seed = 1; seed <= 120; seed++)
+        try_seed(seed, servers[seed % COUNT_OF(servers)], slots[seed % COUNT_OF(slots)]);
 }
 
 /* Tick by tick, this would take days. */
@@ -109,6 +124,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(skipping_idle_ticks_is_the_same_as_running_them),
+        cmocka_unit_test(so_it_is_with_a_table_for_each_slot),
         cmocka_unit_test(ten_idle_years_pass_with_deadlines_pending),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

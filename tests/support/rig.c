@@ -1,5 +1,6 @@
 #include "tests/support/rig.h"
 
+#include "core/request/slot.h"
 #include "workloads/request_list.h"
 
 #include <stdio.h>
@@ -53,6 +54,9 @@ void rig_send(struct rig *rig, struct request request)
 {
     request.time_ns = llround(rig->now_s * 1e9);
     request.key = mix64(request.key + 1);
+    if (rig->slots)
+        request.key =
+            key_in_slot(request.key, (uint32_t)(mix64(request.key % rig->slots) % SLOT_COUNT));
     request.key_bytes = request.key_bytes ? request.key_bytes : 16;
     request.db = rig->db;
     expect(simulation_feed(rig->simulation, &request, 1, &err));

@@ -11,6 +11,7 @@ struct rig {
     struct event_list events;
     double now_s; /* when the next request arrives */
     uint8_t db;
+    uint32_t slots; /* if not 0, keys share at most so many, as with hash tags */
 };
 
 /* Words such as "maxmemory=1mb hz=100 30s:flush". */
