@@ -5,6 +5,8 @@
 #include "core/expiry/field_cycles.h"
 #include "core/keyspace/sweep_map.h"
 
+#include <math.h>
+
 enum { LEAST_MAPPED_TICKS = 2, LEAST_TICKS_FOR_MORE = 32 };
 
 /* A database that has deadlines, and so takes turns. */
@@ -49,20 +51,47 @@ static uint64_t turns_in(const struct rotation *rotation, const struct taker *ta
     return (cycles * rotation->turns_per_cycle + rotation->size - 1 - taker->rank) / rotation->size;
 }
 
+/* Under --sample-rate a turn is given its share of one stop (see sampled_cycle.h), and a turn on
+ * the map uses up a whole one. Otherwise the two are the same. */
+static double stops_due_after(const struct node *node, const struct taker *taker, uint64_t turns)
+{
+    return fmin(0, node->keys.databases[taker->db].stops_due) +
+           (double)turns * node->settings.sample_rate;
+}
+
+static uint64_t stops_in(const struct node *node, const struct rotation *rotation,
+                         const struct taker *taker, uint64_t cycles)
+{
+    return (uint64_t)fmax(0, ceil(stops_due_after(node, taker, turns_in(rotation, taker, cycles))));
+}
+
+static struct sweep_plan plan_for(const struct node *node, const struct table *expires,
+                                  uint64_t turns)
+{
+    struct sweep_plan plan = {node->server->cycle, .wanted = effort_of(node).batch_keys,
+                              .turns = turns};
+    if (node->settings.sample_rate < 1) {
+        /* The end of a lap cuts short one of the many turns that a stop is shared by. */
+        plan.rules.stops_at_wrap = false;
+    } else {
+        plan.by_slots = node->keys.slots != NULL;
+        plan.wanted = (uint32_t)least_of(plan.wanted, table_keys(expires));
+    }
+    return plan;
+}
+
 /* Returns the most that a cycle can take, or -1 if that is not known. */
 static int64_t update_maps(struct node *node, const struct rotation *rotation, uint64_t ticks)
 {
-    const uint32_t batch_keys = effort_of(node).batch_keys;
     int64_t most_keys = 0;
     bool is_known = true;
     for (const struct taker *taker = rotation->takers; taker < rotation->takers + rotation->count;
          taker++) {
         struct database *database = &node->keys.databases[taker->db];
-        const uint32_t wanted = (uint32_t)least_of(batch_keys, table_keys(&database->expires));
         if (taker->is_sparse)
             continue;
-        const struct sweep_plan plan = {&node->server->cycle, node->keys.slots != NULL, wanted,
-                                        turns_in(rotation, taker, ticks)};
+        const struct sweep_plan plan =
+            plan_for(node, &database->expires, stops_in(node, rotation, taker, ticks));
         if (sweep_map_update(&node->keys, database, plan))
             most_keys = most_of(most_keys, sweep_map_most_keys(database->map));
         else
@@ -78,7 +107,8 @@ static struct sweep_pace pace_of(const struct node *node, const struct rotation 
 {
     const double share = (double)rotation->turns_per_cycle / (double)rotation->size;
     const int64_t from_ns = node->settings.start_unix_ns + first_ns + (share < 1 ? tick_ns : 0);
-    return (struct sweep_pace){(double)from_ns / NS_PER_MS, share * NS_PER_MS / (double)tick_ns};
+    return (struct sweep_pace){(double)from_ns / NS_PER_MS,
+                               share * node->settings.sample_rate * NS_PER_MS / (double)tick_ns};
 }
 
 /* Works out each database's turns, for as many of the ticks as none of them may find a stale key
@@ -91,7 +121,7 @@ static uint64_t follow_cursors(struct node *node, struct rotation *rotation, uin
          i = (i + 1) % rotation->count, agreeing++) {
         struct taker *taker = &rotation->takers[i];
         const struct database *database = &node->keys.databases[taker->db];
-        const uint64_t turns = turns_in(rotation, taker, ticks);
+        const uint64_t turns = stops_in(node, rotation, taker, ticks);
         const bool rewinds = turns && node->server->cycle.stops_at_wrap;
         taker->turns = taker->is_sparse
                            ? (struct sweep_turns){.count = turns,
@@ -99,7 +129,12 @@ static uint64_t follow_cursors(struct node *node, struct rotation *rotation, uin
                                                                     : database->cursor}
                            : sweep_map_follow(&node->keys, database, turns, pace);
         if (taker->turns.count < turns) {
-            ticks = (taker->turns.count * rotation->size + taker->rank) / rotation->turns_per_cycle;
+            const double safe_turns =
+                ((double)taker->turns.count - stops_due_after(node, taker, 0)) /
+                node->settings.sample_rate;
+            const uint64_t safe_ticks =
+                ((uint64_t)safe_turns * rotation->size + taker->rank) / rotation->turns_per_cycle;
+            ticks = safe_ticks < ticks ? safe_ticks : ticks - 1;
             agreeing = 0;
         }
     }
@@ -113,8 +148,11 @@ static int64_t take_turns(struct node *node, const struct rotation *rotation, ui
     int64_t examined = 0, most_examined = 0;
     for (uint32_t i = 0; i < rotation->count; i++) {
         const struct taker *taker = &rotation->takers[i];
+        struct database *database = &node->keys.databases[taker->db];
         if (taker->turns.count)
-            node->keys.databases[taker->db].cursor = taker->turns.cursor;
+            database->cursor = taker->turns.cursor;
+        database->stops_due = stops_due_after(node, taker, turns_in(rotation, taker, cycles)) -
+                              (double)taker->turns.count;
         examined += (int64_t)taker->turns.examined;
         most_examined = most_of(most_examined, taker->turns.most_examined);
     }
@@ -129,6 +167,7 @@ static int64_t take_turns(struct node *node, const struct rotation *rotation, ui
         update_estimate(state, 0);
     struct stall_time *time = &node->stats.stalls[STALL_SLOW];
     const int64_t cost_ns = node->settings.examine_cost_ns;
+    examined = llround((double)examined / node->settings.sample_rate);
     time->count += cycles;
     time->total_ns += examined * cost_ns;
     time->longest_ns =
@@ -140,12 +179,12 @@ static uint64_t skippable_ticks(struct node *node, struct rotation *rotation, st
 {
     const int64_t span_ns = ticks.latest_ns - ticks.next_ns;
     const uint64_t most = (uint64_t)(span_ns / ticks.period_ns);
+    const double rate = node->settings.sample_rate;
     const bool has_deadlines = node->keys.deadline_count;
     /* An observer is shown every batch. */
     if (node->cycle.timed_out || expiry_fast_is_armed(node) ||
         field_cycles_next_ns(node) <= node->now_ns ||
-        (has_deadlines &&
-         (node->observer.see || node->settings.sample_rate < 1 || most < LEAST_MAPPED_TICKS)))
+        (has_deadlines && (node->observer.see || (double)most * rate < LEAST_MAPPED_TICKS)))
         return 0;
     find_rotation(node, rotation);
     if (!rotation->count)
@@ -154,7 +193,9 @@ static uint64_t skippable_ticks(struct node *node, struct rotation *rotation, st
     if (cycle_ns < 0 || cycle_ns > effort_of(node).slow_budget_us * NS_PER_US)
         return 0;
     const int64_t tick_ns = ticks.period_ns + cycle_ns;
-    return follow_cursors(node, rotation, (uint64_t)(span_ns / tick_ns),
+    /* A sample's last turn on the map is taken whole, before all of its ticks have come. */
+    const int64_t spare_ns = rate < 1 ? llround((double)cycle_ns / rate) : 0;
+    return follow_cursors(node, rotation, (uint64_t)(most_of(0, span_ns - spare_ns) / tick_ns),
                           pace_of(node, rotation, ticks.next_ns, tick_ns));
 }
 

@@ -116,7 +116,7 @@ bool sweep_map_update(struct keyspace *keys, struct database *database, struct s
         database->map = allocate(allocator, 1, sizeof *database->map);
     struct sweep_map *map = database->map;
     const struct table *table = &database->expires;
-    const struct lap lap = lap_of(keys, table, plan.rules->sweep, plan.by_slots, map->lap);
+    const struct lap lap = lap_of(keys, table, plan.rules.sweep, plan.by_slots, map->lap);
     const uint32_t old = plan.by_slots ? 0 : table->arrays[0].size;
     const uint32_t new = plan.by_slots ? 0 : table->arrays[1].size;
     const uint32_t unmoved_keys = new ? table->arrays[0].keys : 0;
@@ -130,7 +130,7 @@ bool sweep_map_update(struct keyspace *keys, struct database *database, struct s
     if (map->lap.leaves != lap.leaves)
         resize(map, allocator, lap.leaves);
     map->lap = lap;
-    map->rules = *plan.rules;
+    map->rules = plan.rules;
     map->wanted = plan.wanted;
     map->batch_places =
         plan.wanted * map->rules.buckets_per_key / (new &&lap.sweep != SWEEP_LIKE_SCAN ? 2 : 1);

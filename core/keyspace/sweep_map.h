@@ -15,7 +15,7 @@ struct sweep_map;
 
 /* What the turns to be skipped are like. */
 struct sweep_plan {
-    const struct cycle_rules *rules;
+    struct cycle_rules rules;
     bool by_slots;
     uint32_t wanted; /* keys in each */
     uint64_t turns;

@@ -269,6 +269,15 @@ class SampleRate(Sandbox):
                             "--maxmemory", 0, "--vary", "sample-rate=1,0.01", "--repeats", 1)["runs"]
         self.assert_near(runs[0]["summary"], runs[1]["summary"], ["used_memory_peak", "slow_time_share"], 0.1)
 
+    def test_slow_traffic_expires_as_late_and_skips_its_idle_ticks(self):
+        """Tick by tick, each sample would take hours."""
+        for server in "redis-7.0", "redis-8.8":
+            runs = self.json_of("sweep", "--workload", "write-once", "--rate", 0.001, "--ttl", "100d",
+                                "--requests", "40k", "--maxmemory", 0, "--hz", 100, "--server", server,
+                                "--vary", "sample-rate=1,0.2", "--repeats", 1)["runs"]
+            self.assert_near(runs[0]["summary"], runs[1]["summary"], ["expiry_lag_p50", "expiry_lag_p99"], 0.1)
+            self.assert_near(runs[0]["summary"], runs[1]["summary"], ["slow_time_share", "slow_cycles"], 0.02)
+
     def test_what_cannot_be_sampled_is_refused(self):
         for rate in 1e-6, 0.1:
             self.assert_refused(["run", *SMALL, "--sample-rate", rate], "too few keys")
