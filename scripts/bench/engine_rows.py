@@ -75,12 +75,14 @@ def against_no_cycles(bench: Bench) -> Iterator[Ratio]:
     (bench.folder / "idle.csv").write_text(
         "time,op,key,size,ttl\n0,set,a,10,31536000\n2592000,get,a,,\n")
     sets = captures.write_slow_month(bench.folder / "month.log")
-    for label, trace, requests in [
-            ("Two requests 30 days apart, one TTL pending", "idle.csv", 2),
-            ("A month of a SET a minute, each for a day", "month.log", sets)]:
+    for label, words, requests in [
+            ("Two requests 30 days apart, one TTL pending", "--trace idle.csv", 2),
+            ("A month of a SET a minute, each for a day", "--trace month.log", sets),
+            ("That month on a cluster's primary of 8.8",
+             "--trace month.log --server redis-8.8 --cluster-enabled yes", sets)]:
         yield Ratio(f"{label}, at hz 500, against `--expiry lazy`",
-                    bench.job(requests, bench.simulation(f"--trace {trace} --hz 500")),
-                    bench.job(requests, bench.simulation(f"--trace {trace} --expiry lazy")))
+                    bench.job(requests, bench.simulation(f"{words} --hz 500")),
+                    bench.job(requests, bench.simulation(f"{words} --expiry lazy")))
 
 
 def against_small_set(bench: Bench) -> Iterator[Ratio]:

@@ -108,14 +108,18 @@ TEST(so_it_is_with_a_table_for_each_slot)
 TEST(ten_idle_years_pass_with_deadlines_pending)
 {
     const double year_s = 365 * 86400;
-    for (size_t i = 0; server_at(i); i++) {
-        struct rig rig =
-            rig_start("server=%s hz=500 databases=64 interval=365d", server_at(i)->name);
-        for (rig.db = 0; rig.db < 20; rig.db++)
-            rig_fill(&rig, 0, 300, (rig.db + 0.5) * year_s);
+    for (size_t i = 0; server_at(i / 2); i++) {
+        const bool is_cluster = i % 2;
+        struct rig rig = rig_start("server=%s hz=500 interval=365d %s", server_at(i / 2)->name,
+                                   is_cluster ? "cluster-enabled=yes" : "databases=64");
+        for (uint8_t year = 0; year < 20; year++) {
+            rig.db = is_cluster ? 0 : year;
+            rig_fill(&rig, (uint64_t)year * 300, 300, (year + 0.5) * year_s);
+        }
         rig_wait_until(&rig, 10 * year_s);
         assert_near(METRIC(rig, expired_keys), 3000, 0);
-        assert_near(METRIC(rig, expiry_lag_max), 0, 1);
+        /* The one database of a cluster has 20 times as many keys to look through. */
+        assert_near(METRIC(rig, expiry_lag_max), 0, is_cluster ? 20 : 1);
         rig_stop(&rig);
     }
 }
