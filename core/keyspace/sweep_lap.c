@@ -17,9 +17,9 @@ struct lap lap_of(const struct keyspace *keys, const struct table *expires, enum
 {
     if (!by_slots) {
         const uint32_t buckets = buckets_swept(expires, sweep);
-        const uint32_t width = (uint32_t)least_of(
-            buckets, keys->space.rules->bucket_slots > 1 ? WIDE_LEAF_BUCKETS : LEAF_BUCKETS);
-        return (struct lap){sweep, false, buckets / width, width};
+        const uint32_t leaves = (uint32_t)most_of(
+            1, buckets / (keys->space.rules->bucket_slots > 1 ? WIDE_LEAF_BUCKETS : LEAF_BUCKETS));
+        return (struct lap){sweep, false, leaves, buckets / leaves};
     }
     uint32_t leaves = before.leaves ? before.leaves : 1;
     while (leaves < SLOT_COUNT && table_keys(expires) > leaves * MOST_LEAF_KEYS)

@@ -285,7 +285,7 @@ struct sweep_turns sweep_map_follow(const struct keyspace *keys, const struct da
     for (uint64_t crossed = 1; cross(map, &walk, 1, 0); crossed++) {
         walk.laps++;
         walk.place = 0;
-        if (crossed > 1 && is_same_turn(walk.turn, mark.turn))
+        if (crossed > 1 && walk.turns > mark.turns && is_same_turn(walk.turn, mark.turn))
             repeat_laps(map, &walk, &mark);
         if (!(crossed & (crossed - 1)))
             mark = walk;

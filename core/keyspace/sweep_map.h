@@ -2,7 +2,7 @@
  *
  * A turn takes the cursor's next places, each a bucket, until it has enough keys. So all that a run
  * of places needs to know of those before it is how far the turn in progress has got. A binary tree
- * covers the table in the cursor's order. Each span of it knows its earliest deadline, and
+ * covers a lap (see sweep_lap.h). Each span of it knows its earliest deadline, and
  * remembers what came of crossing it from such a state. A change to a key spoils one path of the
  * tree, and laps that repeat are multiplied. A stretch of any length thus costs about the logarithm
  * of the table's size. */
