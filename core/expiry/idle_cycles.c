@@ -3,6 +3,7 @@
 #include "core/expiry/cycle_rules.h"
 #include "core/expiry/expiry.h"
 #include "core/expiry/field_cycles.h"
+#include "core/expiry/sampled_cycle.h"
 #include "core/keyspace/sweep_map.h"
 
 #include <math.h>
@@ -53,16 +54,12 @@ static uint64_t turns_in(const struct rotation *rotation, const struct taker *ta
 
 /* Under --sample-rate a turn is given its share of one stop (see sampled_cycle.h), and a turn on
  * the map uses up a whole one. Otherwise the two are the same. */
-static double stops_due_after(const struct node *node, const struct taker *taker, uint64_t turns)
-{
-    return fmin(0, node->keys.databases[taker->db].stops_due) +
-           (double)turns * node->settings.sample_rate;
-}
-
 static uint64_t stops_in(const struct node *node, const struct rotation *rotation,
                          const struct taker *taker, uint64_t cycles)
 {
-    return (uint64_t)fmax(0, ceil(stops_due_after(node, taker, turns_in(rotation, taker, cycles))));
+    const double due = sampled_stops_due(node, &node->keys.databases[taker->db],
+                                         turns_in(rotation, taker, cycles));
+    return (uint64_t)fmax(0, ceil(due));
 }
 
 static struct sweep_plan plan_for(const struct node *node, const struct table *expires,
@@ -130,7 +127,7 @@ static uint64_t follow_cursors(struct node *node, struct rotation *rotation, uin
                            : sweep_map_follow(&node->keys, database, turns, pace);
         if (taker->turns.count < turns) {
             const double safe_turns =
-                ((double)taker->turns.count - stops_due_after(node, taker, 0)) /
+                ((double)taker->turns.count - sampled_stops_due(node, database, 0)) /
                 node->settings.sample_rate;
             const uint64_t safe_ticks =
                 ((uint64_t)safe_turns * rotation->size + taker->rank) / rotation->turns_per_cycle;
@@ -151,7 +148,7 @@ static int64_t take_turns(struct node *node, const struct rotation *rotation, ui
         struct database *database = &node->keys.databases[taker->db];
         if (taker->turns.count)
             database->cursor = taker->turns.cursor;
-        database->stops_due = stops_due_after(node, taker, turns_in(rotation, taker, cycles)) -
+        database->stops_due = sampled_stops_due(node, database, turns_in(rotation, taker, cycles)) -
                               (double)taker->turns.count;
         examined += (int64_t)taker->turns.examined;
         most_examined = most_of(most_examined, taker->turns.most_examined);

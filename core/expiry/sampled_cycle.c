@@ -64,12 +64,17 @@ static void examine_next(struct node *node, struct database *database, enum depa
     }
 }
 
+double sampled_stops_due(const struct node *node, const struct database *database, uint64_t turns)
+{
+    return fmin(0, database->stops_due) + (double)turns * node->settings.sample_rate;
+}
+
 struct sampled_turn sampled_cycle_turn(struct node *node, struct database *database,
                                        const struct cycle_limits *limits)
 {
     struct sampled_turn turn = {0};
     double stops_per_key = 0;
-    database->stops_due = fmin(0, database->stops_due) + node->settings.sample_rate;
+    database->stops_due = sampled_stops_due(node, database, 1);
     for (uint64_t next_look = 0; database->stops_due > 0 && table_keys(&database->expires);) {
         if ((turn.timed_out = node->now_ns > limits->until_ns))
             break;

@@ -17,6 +17,9 @@ struct sampled_turn {
     bool timed_out;
 };
 
+/* The stops that a database is owed once it has been given so many more turns. */
+double sampled_stops_due(const struct node *node, const struct database *database, uint64_t turns);
+
 /* One database's turn. */
 struct sampled_turn sampled_cycle_turn(struct node *node, struct database *database,
                                        const struct cycle_limits *limits);
