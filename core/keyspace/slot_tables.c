@@ -123,8 +123,8 @@ static struct table *to_read(struct keyspace *keys, struct store *store, uint32_
     return table_is_rehashing(table) ? to_change(keys, store, slot) : table;
 }
 
-static struct slot_table *create_table(struct table_space *space, struct store *store,
-                                       bool of_deadlines)
+static void create_table(struct table_space *space, struct store *store, uint32_t slot,
+                         bool of_deadlines)
 {
     struct slot_table *own = allocate(space->arena.allocator, 1, sizeof *own);
     table_init(&own->table, of_deadlines);
@@ -133,7 +133,8 @@ static struct slot_table *create_table(struct table_space *space, struct store *
     if (space->ledger->heap)
         own->header =
             jemalloc_allocate(space->ledger->heap, store->header_bytes, store->header_bytes);
-    return own;
+    store->tables[slot] = own;
+    set_slot(&store->used, slot, true);
 }
 
 static void free_table(struct table_space *space, struct store *store, uint32_t slot)
@@ -161,8 +162,7 @@ void slot_tables_insert(struct keyspace *keys, bool of_deadlines, entry_id id)
     if (of_deadlines)
         arena_deadline(&space->arena, id);
     if (!store->tables[slot])
-        store->tables[slot] = create_table(space, store, of_deadlines);
-    set_slot(&store->used, slot, true);
+        create_table(space, store, slot, of_deadlines);
     table_insert(space, to_change(keys, store, slot), of_deadlines, id);
     count_key(store, slot, 1);
     leave(keys);
