@@ -170,13 +170,18 @@ static bool is_same_turn(struct turn a, struct turn b)
     return a.keys == b.keys && a.places == b.places;
 }
 
+static bool is_last_span(const struct sweep_map *map, uint32_t at, uint32_t first)
+{
+    return first + map->spans[at].places == map->spans[1].places;
+}
+
 /* As cursor_batch in expiry.c, where a batch without keys is followed by another. */
 static bool cross_leaf(const struct sweep_map *map, struct walk *walk, uint32_t at, uint32_t first)
 {
     const uint16_t *keys_at = map->keys_at[at - map->lap.leaves];
     const uint32_t end = map->spans[at].places;
     const uint64_t limit = turn_limit(walk, &map->spans[at]);
-    const bool wraps = map->rules.stops_at_wrap && first + end == map->spans[1].places;
+    const bool wraps = map->rules.stops_at_wrap && is_last_span(map, at, first);
     struct turn turn = walk->turn;
     uint32_t place = walk->place - first;
     while (place < end && walk->turns < limit) {
@@ -205,7 +210,7 @@ static bool cross(struct sweep_map *map, struct walk *walk, uint32_t at, uint32_
 {
     struct span *span = &map->spans[at];
     const uint32_t place = walk->place, way = walk->turn.keys & (map->ways - 1);
-    const bool ends_lap = first + span->places == map->spans[1].places;
+    const bool ends_lap = is_last_span(map, at, first);
     struct crossing *crossing = &map->crossings[(size_t)at * map->ways + way];
     if (place >= first + span->places)
         return true;
