@@ -8,8 +8,9 @@ enum { LEAF_BUCKETS = 32, WIDE_LEAF_BUCKETS = 8, LEAST_LEAF_KEYS = 8, MOST_LEAF_
 
 static uint32_t buckets_swept(const struct table *table, enum sweep sweep)
 {
-    const uint32_t old = table->arrays[0].size, new = table->arrays[1].size;
-    return (uint32_t)(sweep == SWEEP_LIKE_SCAN && new ? least_of(old, new) : most_of(old, new));
+    const uint32_t old_size = table->arrays[0].size, new_size = table->arrays[1].size;
+    return (uint32_t)(sweep == SWEEP_LIKE_SCAN && new_size ? least_of(old_size, new_size)
+                                                           : most_of(old_size, new_size));
 }
 
 struct lap lap_of(const struct keyspace *keys, const struct table *expires, enum sweep sweep,

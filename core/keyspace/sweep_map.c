@@ -117,10 +117,10 @@ bool sweep_map_update(struct keyspace *keys, struct database *database, struct s
     struct sweep_map *map = database->map;
     const struct table *table = &database->expires;
     const struct lap lap = lap_of(keys, table, plan.rules.sweep, plan.by_slots, map->lap);
-    const uint32_t old = plan.by_slots ? 0 : table->arrays[0].size;
-    const uint32_t new = plan.by_slots ? 0 : table->arrays[1].size;
-    const uint32_t unmoved_keys = new ? table->arrays[0].keys : 0;
-    map->is_void |= map->sizes[0] != old || map->sizes[1] != new ||
+    const uint32_t old_size = plan.by_slots ? 0 : table->arrays[0].size;
+    const uint32_t new_size = plan.by_slots ? 0 : table->arrays[1].size;
+    const uint32_t unmoved_keys = new_size ? table->arrays[0].keys : 0;
+    map->is_void |= map->sizes[0] != old_size || map->sizes[1] != new_size ||
                     map->unmoved_keys != unmoved_keys || map->wanted != plan.wanted ||
                     map->lap.leaves != lap.leaves;
     map->offered_turns += plan.turns;
@@ -132,10 +132,10 @@ bool sweep_map_update(struct keyspace *keys, struct database *database, struct s
     map->lap = lap;
     map->rules = plan.rules;
     map->wanted = plan.wanted;
-    map->batch_places =
-        plan.wanted * map->rules.buckets_per_key / (new &&lap.sweep != SWEEP_LIKE_SCAN ? 2 : 1);
-    map->sizes[0] = old;
-    map->sizes[1] = new;
+    map->batch_places = plan.wanted * map->rules.buckets_per_key /
+                        (new_size && lap.sweep != SWEEP_LIKE_SCAN ? 2 : 1);
+    map->sizes[0] = old_size;
+    map->sizes[1] = new_size;
     map->unmoved_keys = unmoved_keys;
     const struct span all = read_span(keys, database, 1);
     map->is_void = false;
