@@ -84,6 +84,13 @@ static bool parse_scaled(const char *text, const struct unit *units, int64_t *va
     return scaled <= INT64_MAX;
 }
 
+bool is_bare_number(const char *text)
+{
+    struct decimal number;
+    const char *rest = read_decimal(text, &number);
+    return rest && !*rest;
+}
+
 bool parse_real(const char *text, double *value)
 {
     struct decimal number;

@@ -154,12 +154,18 @@ static bool read_plain(const struct notation *notation, struct text cell, uint32
 /* A number in the column's unit, or with a unit of its own. */
 static bool read_spelling(struct spelling *spelling, const struct time_unit *unit, int64_t *time_ns)
 {
-    double real;
-    if (parse_real(spelling->text, &real)) {
+    if (is_bare_number(spelling->text)) {
         const char *suffix = time_unit_at(3 - unit->digits / 3)->name;
         memcpy(spelling->text + strlen(spelling->text), suffix, strlen(suffix) + 1);
     }
     return parse_time(spelling->text, time_ns);
+}
+
+/* 0 if it has a unit of its own. */
+static double bare_value(const struct spelling *spelling)
+{
+    double real;
+    return parse_real(spelling->text, &real) ? real : 0;
 }
 
 /* A first time too large to be seconds is Unix time in the one unit that makes it a recent date. */
@@ -191,11 +197,11 @@ bool check_key_unrounded(struct text key, struct error *err)
 }
 
 /* A spreadsheet saves a long number as it shows it, and so gives hours of requests one time. */
-static bool check_unrounded(const struct spelling *spelling, double time, struct text cell,
-                            struct error *err)
+static bool check_unrounded(const struct spelling *spelling, struct text cell, struct error *err)
 {
     const char *exponent = strstr(spelling->text, "E+");
-    return !exponent || time < FIRST_UNIX_S || exponent - spelling->text > SHEET_MANTISSA_BYTES ||
+    return !exponent || bare_value(spelling) < FIRST_UNIX_S ||
+           exponent - spelling->text > SHEET_MANTISSA_BYTES ||
            fail(err,
                 "time '%s' has lost its last digits to a spreadsheet; format the column as a "
                 "plain number, and save it again",
@@ -232,14 +238,13 @@ bool parse_any_time(struct notation *notation, struct text cell, int64_t *time_n
         return parse_compact_date(cell, time_ns) ||
                fail(err, "time '%s' is not a date, as those above it are", text_excerpt(cell).text);
     struct spelling spelling;
-    double real = 0;
     if (!spell(notation, ROLE_TIME, cell, &spelling) ||
-        (!parse_real(spelling.text, &real) && !parse_time(spelling.text, time_ns)))
+        (!is_bare_number(spelling.text) && !parse_time(spelling.text, time_ns)))
         return check_ungrouped("time", cell, err) &&
                parse_date(text_trim(cell), &notation->date_order, time_ns, err);
     if (!check_mark(notation, &spelling, "time", cell, err) ||
-        !check_unrounded(&spelling, real, cell, err) ||
-        (!notation->time_unit && !guess_unit(notation, real, cell, err)))
+        !check_unrounded(&spelling, cell, err) ||
+        (!notation->time_unit && !guess_unit(notation, bare_value(&spelling), cell, err)))
         return false;
     return read_spelling(&spelling, notation->time_unit, time_ns) ||
            fail(err, "time '%s' is too large in the unit '%s'; see --time-unit",
