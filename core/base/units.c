@@ -4,11 +4,14 @@
 #include "core/base/random.h"
 
 #include <ctype.h>
+#include <float.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { MAX_EXPONENT = 300 };
+enum { MAX_EXPONENT = 300, MAX_EXACT_EXPONENT = 22 };
 
 struct unit {
     const char *name;
@@ -58,11 +61,17 @@ static const char *read_decimal(const char *text, struct decimal *number)
     return *text == 'e' || *text == 'E' ? read_exponent(text, number) : text;
 }
 
+/* The nearest double, so that a number which is printed in full reads back as it was. */
 static double decimal_value(struct decimal number)
 {
     const double digits = (double)number.digits;
-    return number.exponent < 0 ? digits / pow(10, -number.exponent)
-                               : digits * pow(10, number.exponent);
+    if (number.digits >> DBL_MANT_DIG == 0 && abs(number.exponent) <= MAX_EXACT_EXPONENT)
+        return number.exponent < 0 ? digits / pow(10, -number.exponent)
+                                   : digits * pow(10, number.exponent);
+    /* With no decimal mark, the locale has no say. */
+    struct short_text plain;
+    snprintf(plain.text, sizeof plain.text, "%" PRIu64 "e%" PRId32, number.digits, number.exponent);
+    return strtod(plain.text, NULL);
 }
 
 static bool parse_scaled(const char *text, const struct unit *units, int64_t *value, bool *whole)

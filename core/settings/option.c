@@ -2,6 +2,7 @@
 
 #include "core/settings/server.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -110,6 +111,29 @@ double option_number(const struct option_row *row, const void *owner)
     return value;
 }
 
+static struct short_text exact_real(double number)
+{
+    struct short_text out;
+    double read;
+    int digits = DBL_DIG;
+    do
+        snprintf(out.text, sizeof out.text, "%.*g", digits, number);
+    while (digits++ < DBL_DECIMAL_DIG && parse_real(out.text, &read) && read != number);
+    return out;
+}
+
+static struct short_text exact_time(int64_t time_ns)
+{
+    struct short_text out;
+    size_t length = (size_t)snprintf(out.text, sizeof out.text, "%" PRId64 ".%09" PRId64,
+                                     time_ns / NS_PER_S, time_ns % NS_PER_S);
+    while (out.text[length - 1] == '0')
+        length--;
+    length -= out.text[length - 1] == '.';
+    memcpy(out.text + length, "s", sizeof "s");
+    return out;
+}
+
 struct short_text option_text(const struct option_row *row, const void *owner)
 {
     const int64_t value = stored(row, owner);
@@ -120,11 +144,11 @@ struct short_text option_text(const struct option_row *row, const void *owner)
     if (row->choice_at)
         snprintf(out.text, sizeof out.text, "%s", row->choice_at(row->choices, (size_t)value));
     else if (row->kind == OPTION_REAL)
-        snprintf(out.text, sizeof out.text, "%.15g", number);
+        out = exact_real(number);
     else if (row->kind == OPTION_TIME)
-        snprintf(out.text, sizeof out.text, "%.16gs", number / 1e9);
+        out = exact_time(value);
     else if (value < 0 && row->kind == OPTION_MEMORY)
-        snprintf(out.text, sizeof out.text, "%.10g%%", option_memory_share(value) * 100);
+        snprintf(out.text, sizeof out.text, "%.12g%%", option_memory_share(value) * 100);
     else
         snprintf(out.text, sizeof out.text, "%" PRId64, value);
     return out;

@@ -41,7 +41,7 @@ void option_reset(const struct option_row *row, void *owner);
 bool option_equal(const struct option_row *row, const void *a, const void *b);
 /* The value in its stored unit. */
 double option_number(const struct option_row *row, const void *owner);
-/* The value as option_parse takes it. */
+/* The value as option_parse takes it, to the last bit: recordings keep their options so. */
 struct short_text option_text(const struct option_row *row, const void *owner);
 
 /* The share that an OPTION_MEMORY value stands for; 0 if it is in bytes. */
