@@ -74,7 +74,13 @@ static double decimal_value(struct decimal number)
     return strtod(plain.text, NULL);
 }
 
-static bool parse_scaled(const char *text, const struct unit *units, int64_t *value, bool *whole)
+/* What is cut off to make a whole number. */
+struct fraction {
+    bool is_zero, reaches_half;
+};
+
+static bool parse_scaled(const char *text, const struct unit *units, int64_t *value,
+                         struct fraction *rest)
 {
     struct decimal number;
     const char *suffix = read_decimal(text, &number);
@@ -85,8 +91,9 @@ static bool parse_scaled(const char *text, const struct unit *units, int64_t *va
     uint128 scaled = (uint128)number.digits * (uint64_t)units->size;
     for (; number.exponent > 0 && scaled <= INT64_MAX; number.exponent--)
         scaled *= 10;
-    for (*whole = true; number.exponent < 0; number.exponent++) {
-        *whole &= scaled % 10 == 0;
+    for (*rest = (struct fraction){.is_zero = true}; number.exponent < 0; number.exponent++) {
+        rest->is_zero &= scaled % 10 == 0;
+        rest->reaches_half = scaled % 10 >= 5;
         scaled /= 10;
     }
     *value = (int64_t)scaled;
@@ -121,8 +128,8 @@ bool parse_count(const char *text, int64_t *count)
 {
     static const struct unit units[] = {{"", 1},           {"k", 1000},       {"m", 1000000},
                                         {"g", 1000000000}, {"b", 1000000000}, {NULL, 0}};
-    bool whole;
-    return parse_scaled(text, units, count, &whole) && whole;
+    struct fraction rest;
+    return parse_scaled(text, units, count, &rest) && rest.is_zero;
 }
 
 bool parse_bytes(const char *text, int64_t *bytes)
@@ -130,27 +137,36 @@ bool parse_bytes(const char *text, int64_t *bytes)
     static const struct unit units[] = {{"", 1},           {"b", 1},        {"k", 1000},
                                         {"kb", 1 << 10},   {"m", 1000000},  {"mb", 1 << 20},
                                         {"g", 1000000000}, {"gb", 1 << 30}, {NULL, 0}};
-    bool whole;
+    struct fraction rest;
     /* A bare 0.2 is more likely a share than a fifth of a byte. */
-    return parse_scaled(text, units, bytes, &whole) &&
-           (whole || isalpha((unsigned char)text[strlen(text) - 1]));
+    return parse_scaled(text, units, bytes, &rest) &&
+           (rest.is_zero || isalpha((unsigned char)text[strlen(text) - 1]));
 }
 
+static const struct unit time_units[] = {{"", NS_PER_S},
+                                         {"ns", 1},
+                                         {"us", NS_PER_US},
+                                         {"ms", NS_PER_MS},
+                                         {"s", NS_PER_S},
+                                         {"m", 60 * NS_PER_S},
+                                         {"min", 60 * NS_PER_S},
+                                         {"h", 3600 * NS_PER_S},
+                                         {"d", 86400 * NS_PER_S},
+                                         {"w", 604800 * NS_PER_S},
+                                         {NULL, 0}};
+
+/* Rounded, as programs print 8.2 s from a double as 8.199999999999999. */
 bool parse_time(const char *text, int64_t *time_ns)
 {
-    static const struct unit units[] = {{"", NS_PER_S},
-                                        {"ns", 1},
-                                        {"us", NS_PER_US},
-                                        {"ms", NS_PER_MS},
-                                        {"s", NS_PER_S},
-                                        {"m", 60 * NS_PER_S},
-                                        {"min", 60 * NS_PER_S},
-                                        {"h", 3600 * NS_PER_S},
-                                        {"d", 86400 * NS_PER_S},
-                                        {"w", 604800 * NS_PER_S},
-                                        {NULL, 0}};
-    bool whole;
-    return parse_scaled(text, units, time_ns, &whole);
+    struct fraction rest;
+    return parse_scaled(text, time_units, time_ns, &rest) &&
+           !__builtin_add_overflow(*time_ns, (int64_t)rest.reaches_half, time_ns);
+}
+
+bool parse_input_time(const char *text, int64_t *time_ns)
+{
+    struct fraction rest;
+    return parse_scaled(text, time_units, time_ns, &rest);
 }
 
 struct short_text format_count(double count)

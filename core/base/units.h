@@ -25,6 +25,10 @@ bool parse_count(const char *text, int64_t *count);  /* 1500, 1e6, 20k, 1.5M, 1B
 bool parse_bytes(const char *text, int64_t *bytes);  /* Redis's units, and fractions: 1.5gb */
 bool parse_time(const char *text, int64_t *time_ns); /* ns us ms s m h d w; bare is seconds */
 bool parse_percent(const char *text, double *share); /* 20% gives 0.2 */
+
+/* As parse_time, but cut, not rounded: a recording knows its trace or workload by these times. */
+bool parse_input_time(const char *text, int64_t *time_ns);
+
 /* Whether it is written as a real, with no unit; quicker than working out its value. */
 bool is_bare_number(const char *text);
 

@@ -32,6 +32,13 @@ class Recordings(Sandbox):
             with self.subTest(path.name):
                 self.assertEqual(self.disagreements(path), [])
 
+    def test_a_time_that_was_saved_a_hair_short_is_the_time_meant(self):
+        whole = self.json_of("verify", "--recording", STALE)["runs"]
+        for exact, short in ("10s", "9.999999999999999s"), ("2s", "1.999999999999999s"):
+            with self.subTest(short):
+                path = self.altered(lambda r: r["options"].__setitem__(r["options"].index(exact), short), STALE)
+                self.assertEqual(self.json_of("verify", "--recording", path)["runs"], whole)
+
     def test_a_wrong_model_disagrees(self):
         self.assertIn("hit_ratio", self.disagreements(LRU, "--maxmemory-policy", "allkeys-random"))
         self.assertIn("keys", self.disagreements(LRU, "--server", "redis-8.8"))

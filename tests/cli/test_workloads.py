@@ -84,6 +84,14 @@ class Workloads(unittest.TestCase):
         for metric in ("keyspace_hits", "evicted_keys", "expired_keys", "used_memory"):
             self.assertEqual(direct["summary"][metric], replayed["summary"][metric], metric)
 
+    def test_its_times_are_cut_at_the_nanosecond_so_that_recordings_of_it_still_fit(self):
+        def trace(period):
+            bursts = {"name": "k", "keys": 50, "rate": 300, "arrivals": "bursts", "period": period, "burst": 0.1}
+            path = self.save(json.dumps({"schema": 1, "duration": 3, "classes": [bursts]}))
+            return evictsim("generate", "--workload", path, "-o", "-").stdout
+
+        self.assertTrue(trace(2 / 3) == trace("666666666ns") != trace("666666667ns"))
+
     def test_duration_alone_decides_the_length(self):
         (run,) = self.runs("run", "--workload", "zipf", "--keys", 10, "--duration", "101s")
         self.assertEqual((run["summary"]["requests"], run["summary"]["keys"]), (1_010_000, 10))

@@ -25,6 +25,15 @@ TEST(times_are_exact_to_the_nanosecond)
     assert_int_equal(parsed(parse_time, "1e30"), -1);
 }
 
+TEST(an_options_time_is_rounded_and_an_inputs_is_cut)
+{
+    assert_int_equal(parsed(parse_time, "6.179999999999999e-07s"), 618);
+    assert_int_equal(parsed(parse_time, "0.30000000000000004"), 300 * NS_PER_MS);
+    assert_int_equal(parsed(parse_time, "1.49ns"), 1);
+    assert_int_equal(parsed(parse_time, "153722867.28091293013m"), -1); /* rounds up to 2^63 */
+    assert_int_equal(parsed(parse_input_time, "0.009999999999999998"), 10 * NS_PER_MS - 1);
+}
+
 TEST(counts_are_whole)
 {
     assert_int_equal(parsed(parse_count, "1.5M"), 1500000);
@@ -55,6 +64,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sizes_use_redis_units),
         cmocka_unit_test(times_are_exact_to_the_nanosecond),
+        cmocka_unit_test(an_options_time_is_rounded_and_an_inputs_is_cut),
         cmocka_unit_test(counts_are_whole),
         cmocka_unit_test(figures_read_easily),
         cmocka_unit_test(a_mistyped_name_gets_the_nearest),

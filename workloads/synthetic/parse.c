@@ -20,8 +20,8 @@ static const struct quantity
     DATABASE = {parse_count, 0, MAX_DATABASES - 1, "a whole number from 0 to 255"},
     KEY_SIZE = {parse_bytes, 1, MAX_PADDED_KEY_BYTES, "a size from 1 to 1024 bytes"},
     VALUE_SIZE = {parse_bytes, 0, MAX_VALUE_BYTES, "a size up to 512mb, such as 100 or \"2kb\""},
-    TIME = {parse_time, 0, MAX_TIME_NS, "a time up to 100 years, such as 30 or \"5m\""},
-    SPAN = {parse_time, 1, MAX_TIME_NS, "a time above 0 and up to 100 years, such as \"5m\""};
+    TIME = {parse_input_time, 0, MAX_TIME_NS, "a time up to 100 years, such as 30 or \"5m\""},
+    SPAN = {parse_input_time, 1, MAX_TIME_NS, "a time above 0 and up to 100 years, such as \"5m\""};
 
 static const char *const POPULARITIES[] = {"zipf", "uniform", "loop",  "scan",
                                            "new",  "moving",  "tiers", NULL};
@@ -128,8 +128,8 @@ static bool read_arrivals(const cJSON *json, struct key_class *spec, struct erro
         !json_quantity(json_field(json, "start"), &TIME, &spec->start_ns, err))
         return false;
     spec->burst_ns = spec->period_ns / 10;
-    const struct quantity burst = {parse_time, 0, spec->period_ns, "a time up to 'period'"};
-    const struct quantity end = {parse_time, spec->start_ns + 1, MAX_TIME_NS,
+    const struct quantity burst = {parse_input_time, 0, spec->period_ns, "a time up to 'period'"};
+    const struct quantity end = {parse_input_time, spec->start_ns + 1, MAX_TIME_NS,
                                  "a time after 'start', up to 100 years"};
     return json_real(json_field(json, "rate"), MIN_RATE_PER_S, MAX_RATE_PER_S, &spec->rate_per_s,
                      err) &&
@@ -141,7 +141,8 @@ static bool read_arrivals(const cJSON *json, struct key_class *spec, struct erro
 static bool read_jitter(const cJSON *item, struct key_class *spec, struct error *err)
 {
     static const struct quantity jitter = {
-        parse_time, 0, MAX_TIME_NS, "a time such as \"30s\", or a share from \"0%\" to \"100%\""};
+        parse_input_time, 0, MAX_TIME_NS,
+        "a time such as \"30s\", or a share from \"0%\" to \"100%\""};
     double share;
     if (cJSON_IsString(item) && parse_percent(item->valuestring, &share) && share <= 1) {
         spec->jitter_share = share;

@@ -158,7 +158,7 @@ static bool read_spelling(struct spelling *spelling, const struct time_unit *uni
         const char *suffix = time_unit_at(3 - unit->digits / 3)->name;
         memcpy(spelling->text + strlen(spelling->text), suffix, strlen(suffix) + 1);
     }
-    return parse_time(spelling->text, time_ns);
+    return parse_input_time(spelling->text, time_ns);
 }
 
 /* 0 if it has a unit of its own. */
@@ -239,7 +239,7 @@ bool parse_any_time(struct notation *notation, struct text cell, int64_t *time_n
                fail(err, "time '%s' is not a date, as those above it are", text_excerpt(cell).text);
     struct spelling spelling;
     if (!spell(notation, ROLE_TIME, cell, &spelling) ||
-        (!is_bare_number(spelling.text) && !parse_time(spelling.text, time_ns)))
+        (!is_bare_number(spelling.text) && !parse_input_time(spelling.text, time_ns)))
         return check_ungrouped("time", cell, err) &&
                parse_date(text_trim(cell), &notation->date_order, time_ns, err);
     if (!check_mark(notation, &spelling, "time", cell, err) ||
