@@ -71,8 +71,7 @@ static ALWAYS_INLINE int64_t footprint_of(const struct footprint *model, const s
 
 /* As sdsnewlen, and as sdsMakeRoomFor once the string is to be `length` long. */
 struct string_buffer string_buffer_new(const struct footprint *model, int64_t length);
-/* Before 7.2, a value that is stored raw forgets its slack if that is over a tenth of its length.
- */
+/* Before 7.2, a client's raw value forgets its slack if that is over a tenth of its length. */
 struct string_buffer string_buffer_trimmed(const struct footprint *model, int64_t length);
 struct string_buffer string_buffer_grown(const struct footprint *model, struct string_buffer buffer,
                                          int64_t length);

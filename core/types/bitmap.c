@@ -99,7 +99,7 @@ static void bitop(struct call *call)
     call->key.value_bytes = (uint32_t)length;
     const entry_id id = plain_store(&target, old);
     if (id)
-        plain_lengthen(&target, id, length);
+        plain_make_raw(node, id);
 }
 
 const struct redis_command bitmap_commands[] = {

@@ -67,6 +67,9 @@ static void transfer(struct call *call, entry_id source, entry_id replaced, bool
         const entry_id id = key_create(node, &image);
         if (!copies && !node->policy->order)
             key_entry(node, id)->usage = image.entry.usage;
+        if (copies && !node_is_since(node, SINCE(702)) && !entry_has_value(&image.entry) &&
+            image.entry.value_bytes > MOST_EMBEDDED)
+            plain_make_raw(node, id);
     } else if (entry_has_value(&image.entry)) {
         image.detail.value->type->destroy(node->allocator, image.detail.value);
     }

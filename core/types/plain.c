@@ -319,17 +319,8 @@ static void run_incr(const struct target *target)
     replicate_as_is(target);
 }
 
-void plain_lengthen(const struct target *target, entry_id id, int64_t length)
+static void grow_buffer(struct node *node, entry_id id, int64_t length, bool is_trimmed)
 {
-    struct node *node = target->node;
-    const bool is_trimmed = id && !server_is_since(node->server, SINCE(702));
-    if (!id) {
-        struct request sized = *target->request;
-        sized.kind = VALUE_STRING;
-        sized.value_bytes = (uint32_t)length;
-        if (!(id = create(&(struct target){node, target->database, &sized}, NO_DEADLINE)))
-            return;
-    }
     struct arena *arena = &node->keys.space.arena;
     struct entry *entry = key_entry(node, id);
     const int64_t before = key_begin_change(node, id);
@@ -348,6 +339,25 @@ void plain_lengthen(const struct target *target, entry_id id, int64_t length)
     entry->kind = VALUE_STRING;
     entry->flags = (uint8_t)((entry->flags & ~ENTRY_DETAILS) | ENTRY_APPENDED);
     key_end_change(node, id, before);
+}
+
+void plain_make_raw(struct node *node, entry_id id)
+{
+    grow_buffer(node, id, 0, false);
+}
+
+void plain_lengthen(const struct target *target, entry_id id, int64_t length)
+{
+    struct node *node = target->node;
+    if (id) {
+        grow_buffer(node, id, length, !server_is_since(node->server, SINCE(702)));
+        return;
+    }
+    struct request sized = *target->request;
+    sized.kind = VALUE_STRING;
+    sized.value_bytes = (uint32_t)length;
+    if ((id = create(&(struct target){node, target->database, &sized}, NO_DEADLINE)))
+        plain_make_raw(node, id);
 }
 
 static void run_lengthen(const struct target *target)

@@ -29,6 +29,8 @@ void plain_refuse(struct node *node, const struct request *request);
 entry_id plain_lookup_to_write(const struct target *target);
 /* The end of a SET; `id` is the key that it found, or 0. Returns it, or 0 if nothing is stored. */
 entry_id plain_store(const struct target *target, entry_id id);
+/* For a string that the server made itself: its buffer keeps its slack, as a client's may not. */
+void plain_make_raw(struct node *node, entry_id id);
 /* Makes a string, found or 0, at least `length` long, as SETRANGE does. */
 void plain_lengthen(const struct target *target, entry_id id, int64_t length);
 /* Readies the policy for a new key, and evicts if max-keys asks for it. False if it is refused. */

@@ -51,6 +51,13 @@ class StringsAndKeys(Family):
                      "BITPOS $key 1|0|2 |0|x", "BITFIELD $key GET,u8,0|INCRBY,i5,#3,1|SET,u64,0,1|SET,u9,$int,1",
                      "BITFIELD_RO $key GET,u8,0", "BITOP AND|XOR|NOT $key $key $key|", OTHER_TYPE], memory=0)
 
+    def test_a_string_that_the_server_made_grows_into_its_slack(self):
+        long = lambda draw: {"long": lambda: "v" * draw.randrange(45, 3000)}
+        for made, needs in ("BITOP NOT $same source", None), ("COPY source $same REPLACE", "COPY"):
+            with self.subTest(made):
+                self.agrees([f"SET source $long; {made}; APPEND $same $item"], keys=400, count=400,
+                            memory=0, needs=needs, more=long)
+
     def test_deadlines(self):
         self.agrees([SET, SET, "EXPIRE|PEXPIRE $key $ttl|0|-1|x", "EXPIREAT $key $at|1", LAPSE,
                      "PERSIST|TTL|PTTL|TYPE|DUMP $key", "OBJECT ENCODING $key", "MEMORY USAGE $key",
