@@ -160,9 +160,11 @@ class Family(Sandbox):
         return real_bytes - max(0, self.flush(server) - 128 * len(used_databases)), dict(encodings)
 
     def flush(self, server):
-        # In one write on a new connection, so that no buffer changes between the readings.
+        # In one write on a new connection, so that no buffer changes between the readings. Redis 8
+        # runs its cron during a flush, and that would shrink reply buffers.
         client, reading = self.connect(server), ["INFO", "memory"]
-        *_, before, _, after = self.ask(client, reading, reading, ["FLUSHALL", "SYNC"], reading)
+        *_, before, _, after = self.ask(client, ["DEBUG", "REPLYBUFFER", "RESIZING", 0], reading, reading,
+                                        ["FLUSHALL", "SYNC"], reading)
         client.disconnect()
         used = lambda report: int(report.split(b"used_memory:")[1].split()[0])
         return used(before) - used(after)
