@@ -63,6 +63,9 @@ static void hset(struct call *call)
 static void hsetnx(struct call *call)
 {
     struct hash *hash = hash_to_write(call);
+    /* Before 7.0, a long value converts the hash even if it is not stored. */
+    if (hash && !node_is_since(call->node, SINCE(700)))
+        hash_expect(call->node, hash, &call->args[2], 1);
     if (!hash || field_to_write(call, &hash))
         return;
     hash_expect(call->node, hash, &call->args[2], 1);
