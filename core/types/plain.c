@@ -201,10 +201,21 @@ ALWAYS_INLINE entry_id plain_store(const struct target *target, entry_id id)
     return id;
 }
 
+/* Before 7.0, SET refuses GET with NX, and tries XX before it reads. */
+static NEVER_INLINE bool set_ends_unread(const struct target *target)
+{
+    return !server_is_since(target->node->server, SINCE(700)) &&
+           (has(target, REQUEST_IF_ABSENT) ||
+            (has(target, REQUEST_IF_PRESENT) &&
+             !lookup(target->node, target->database, target->request->key)));
+}
+
 static entry_id run_set(const struct target *target)
 {
     struct node *node = target->node;
     if (has(target, REQUEST_READS_OLD)) {
+        if (set_ends_unread(target))
+            return 0;
         const entry_id old = lookup_to_read(node, target->database, target->request);
         if (old && entry_is_collection(key_entry(node, old)))
             return 0;
