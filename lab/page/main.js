@@ -21,7 +21,7 @@ const simulator = new Simulator((request, answer) => {
   } else if (!catalogue) {
     catalogue = answer;
     listen();
-    openAddress();
+    openAddress(location.href);
   }
 });
 
@@ -139,10 +139,10 @@ function draw(slides) {
   paintPictures(stage);
 }
 
-function openAddress() {
+function openAddress(url) {
   clearTimeout(addressTimer);
   addressTimer = 0;
-  state = stateOfAddress(location.hash);
+  state = stateOfAddress(new URL(url).hash);
   const bench = BENCHES[state.name];
   document.title = `${bench.title} · evictsim lab`;
   byId("question").textContent = bench.question;
@@ -188,6 +188,7 @@ function listen() {
   byId("scrub").oninput = () => pauseAt(Number(byId("scrub").value));
   byId("controls").onsubmit = (event) => event.preventDefault();
   addEventListener("keydown", onKey);
-  addEventListener("hashchange", openAddress);
+  // By the time of the event, a delayed save may have put the old state back in `location`.
+  addEventListener("hashchange", (event) => openAddress(event.newURL));
   new ResizeObserver(() => paintPictures(byId("stage"))).observe(byId("stage"));
 }

@@ -75,6 +75,17 @@ class EveryBench(LabTest):
                 self.lab.open(self.saved_address(f"step={paused[0]}&"))
                 self.assertEqual((self.step(), self.text("#sentence"), self.text("#commands")), paused)
 
+    def test_a_link_followed_just_as_the_address_is_saved_is_not_lost(self):
+        self.lab.open("lru&step=5")
+        self.browser.evaluate("""new Promise((done) => {
+            addEventListener("hashchange", () => done(), {once: true});
+            document.querySelector("nav [href='#expiry']").click();
+            saveAddress();
+        })""")
+        self.lab.settle()
+        self.assertEqual(self.lab.shown(".name"), "expiry")
+        self.saved_address("#expiry&")
+
     def test_the_keyboard_does_it_all(self):
         self.lab.open("lru&step=5")
         self.press("ArrowRight", "ArrowRight", "ArrowLeft")
