@@ -9,7 +9,9 @@ A PageTest fails if its pages log an error or ask the network for anything."""
 
 from __future__ import annotations
 
+import atexit
 import base64
+import functools
 import os
 import re
 import shutil
@@ -206,6 +208,14 @@ class Firefox(Browser):
 BROWSERS: dict[str, type[Browser]] = {"chromium": Chromium, "firefox": Firefox}
 
 
+@functools.cache
+def _shared_browser() -> Browser:
+    """One serves every test, since Firefox takes longer to start than most classes to run."""
+    browser = BROWSERS[os.environ.get("EVICTSIM_BROWSER", "chromium")]()
+    atexit.register(browser.close)
+    return browser
+
+
 class PageTest(unittest.TestCase):
     browser: Browser
     folder: Path
@@ -214,8 +224,7 @@ class PageTest(unittest.TestCase):
     def setUpClass(cls) -> None:
         cls.folder = Path(tempfile.mkdtemp(prefix="evictsim-pages-"))
         cls.addClassCleanup(shutil.rmtree, cls.folder)
-        cls.browser = BROWSERS[os.environ.get("EVICTSIM_BROWSER", "chromium")]()
-        cls.addClassCleanup(cls.browser.close)
+        cls.browser = _shared_browser()
 
     @classmethod
     def report(cls, *arguments: str) -> Path:
