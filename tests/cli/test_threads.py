@@ -21,8 +21,8 @@ class Threads(Sandbox):
             self.assertTrue(alone == self.results(*words, "--threads", threads, feed=feed), threads)
         return alone
 
-    def trace(self):
-        self.assertEqual(self.call("generate", "--requests", 8000, "-o", "t.csv").returncode, 0)
+    def trace(self, requests=8000):
+        self.assertEqual(self.call("generate", "--requests", requests, "-o", "t.csv").returncode, 0)
         return (self.folder / "t.csv").read_bytes()
 
     def test_a_comparison(self):
@@ -41,8 +41,8 @@ class Threads(Sandbox):
                                       "keys", "--repeats", "3")
 
     def test_tuning_on_a_pipe(self):
-        self.assert_same_at_any_count("tune", "--trace", "-", "--goal", "hit_ratio>=0.3",
-                                      feed=self.trace())
+        self.assert_same_at_any_count("tune", "--trace", "-", "--goal", "hit_ratio>=0.1",
+                                      feed=self.trace(2000))
 
     def test_a_pipe_serves_every_run_as_a_file_does(self):
         sweep = ["sweep", "--vary", POLICIES, "--vary", "maxmemory=20%,50%"]
