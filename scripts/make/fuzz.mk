@@ -4,6 +4,7 @@
 # tests/fuzz/seeds/NAME/ if that is there, and leaves its corpus and findings in build/fuzz/.
 
 FUZZ_SECONDS ?= 600
+FUZZ_CFLAGS ?= -O1 -g
 # 0 draws one.
 FUZZ_SEED ?= 0
 FUZZ_TARGETS ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(sort $(wildcard tests/fuzz/fuzz_*.c)))
@@ -13,7 +14,7 @@ FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
 
 fuzz:
 	@scripts/install-packages run fuzz
-	@$(MAKE) $(SUBMAKE_FLAGS) CC=clang BUILD=$(BUILD)/fuzz CFLAGS='-O1 -g' \
+	@$(MAKE) $(SUBMAKE_FLAGS) CC=clang BUILD=$(BUILD)/fuzz CFLAGS='$(FUZZ_CFLAGS)' \
 	    SANITIZE=fuzzer-no-link,address,undefined run-fuzzers
 
 $(FUZZERS): %: %.o $(PARTS)
