@@ -41,8 +41,8 @@ class Threads(Sandbox):
                                       "keys", "--repeats", "3")
 
     def test_tuning_on_a_pipe(self):
-        self.assert_same_at_any_count("tune", "--trace", "-", "--goal", "hit_ratio>=0.1",
-                                      feed=self.trace(2000))
+        self.assert_same_at_any_count("tune", "--trace", "-", "--goal", "hit_ratio>=0.3",
+                                      feed=self.trace(3000))
 
     def test_a_pipe_serves_every_run_as_a_file_does(self):
         sweep = ["sweep", "--vary", POLICIES, "--vary", "maxmemory=20%,50%"]
